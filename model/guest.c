@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Guest registers, memory and the local APIC, through QEMU's plugin API. */
+#include <string.h>
+
+#include "decode.h"
+#include "guest.h"
+
+#define APIC_BASE		0xfee00000
+#define APIC_ID			(APIC_BASE + 0x20)
+#define APIC_LVTPC		(APIC_BASE + 0x340)
+#define LVT_MASKED		BIT(16)
+#define LVT_MODE_AND_VECTOR	0x7ff
+#define MSI_ADDRESS(apic_id)	(APIC_BASE | (apic_id) << 12)
+
+/* While it runs, QEMU keeps the arithmetic flags and DF outside EFLAGS. */
+#define EFLAGS_KEPT_APART	0xcd5
+#define EFLAGS_RF		BIT(16)
+
+#define RDPMC_SIZE		2
+
+struct trap_frame {
+	uint64_t rip, cs, rflags, rsp, ss;
+};
+
+static const char * const reg_names[NR_REGS] = {
+	[RAX] = "rax", [RBX] = "rbx", [RCX] = "rcx", [RDX] = "rdx", [RSP] = "rsp",
+	[RIP] = "rip", [EFLAGS] = "eflags", [CS] = "cs", [SS] = "ss",
+};
+
+void guest_init(struct guest *guest)
+{
+	GArray *all = qemu_plugin_get_registers();
+
+	for (guint i = 0; i < all->len; i++) {
+		qemu_plugin_reg_descriptor *reg = &g_array_index(all, qemu_plugin_reg_descriptor, i);
+
+		for (int r = 0; r < NR_REGS; r++)
+			if (!strcmp(reg->name, reg_names[r]))
+				guest->regs[r] = reg->handle;
+	}
+
+	g_array_free(all, true);
+	guest->buf = g_byte_array_new();
+}
+
+/* The buffer as a number. Host and guest are both little-endian. */
+static uint64_t buf_value(const struct guest *guest)
+{
+	uint64_t value = 0;
+
+	memcpy(&value, guest->buf->data, MIN(guest->buf->len, sizeof(value)));
+	return value;
+}
+
+static GByteArray *buf_holding(struct guest *guest, uint64_t value, size_t size)
+{
+	g_byte_array_set_size(guest->buf, 0);
+	return g_byte_array_append(guest->buf, (const guint8 *)&value, size);
+}
+
+uint64_t guest_reg(struct guest *guest, enum reg reg)
+{
+	g_byte_array_set_size(guest->buf, 0);
+	if (!qemu_plugin_read_register(guest->regs[reg], guest->buf))
+		g_error("LBR model: cannot read %s", reg_names[reg]);
+
+	return buf_value(guest);
+}
+
+void guest_set_reg(struct guest *guest, enum reg reg, uint64_t value)
+{
+	if (!qemu_plugin_write_register(guest->regs[reg], buf_holding(guest, value, 8)))
+		g_error("LBR model: cannot write %s", reg_names[reg]);
+}
+
+void guest_set_edx_eax(struct guest *guest, uint64_t value)
+{
+	guest_set_reg(guest, RAX, (uint32_t)value);
+	guest_set_reg(guest, RDX, value >> 32);
+}
+
+static uint32_t apic_read(struct guest *guest, uint64_t address)
+{
+	if (qemu_plugin_read_memory_hwaddr(address, guest->buf, 4))
+		g_error("LBR model: cannot read the local APIC");
+
+	return buf_value(guest);
+}
+
+static void apic_write(struct guest *guest, uint64_t address, uint32_t value)
+{
+	if (qemu_plugin_write_memory_hwaddr(address, buf_holding(guest, value, 4)))
+		g_error("LBR model: cannot write to the local APIC");
+}
+
+/* A plugin cannot fire an LVT entry, but it can send the MSI that does the same. */
+bool guest_send_pmi(struct guest *guest)
+{
+	uint32_t lvt = apic_read(guest, APIC_LVTPC);
+
+	if (lvt & LVT_MASKED)
+		return false;
+
+	apic_write(guest, APIC_LVTPC, lvt | LVT_MASKED);
+	apic_write(guest, MSI_ADDRESS(apic_read(guest, APIC_ID) >> 24), lvt & LVT_MODE_AND_VECTOR);
+	return true;
+}
+
+static bool read_trap_frame(struct guest *guest, struct trap_frame *frame)
+{
+	if (!qemu_plugin_read_memory_vaddr(guest_reg(guest, RSP), guest->buf, sizeof(*frame)))
+		return false;
+
+	memcpy(frame, guest->buf->data, sizeof(*frame));
+	return true;
+}
+
+/* A #GP has its error code where RIP is looked for, and so does not pass. */
+bool guest_trapped_on_rdpmc(struct guest *guest)
+{
+	struct trap_frame frame;
+
+	return read_trap_frame(guest, &frame) &&
+	       qemu_plugin_read_memory_vaddr(frame.rip, guest->buf, RDPMC_SIZE) &&
+	       decode_system_insn(guest->buf->data, RDPMC_SIZE) == INSN_RDPMC;
+}
+
+/*
+ * Skipping the RDPMC itself is not possible: setting the PC in the middle of a
+ * block corrupts QEMU's lazily computed flags. The handler starts a new block.
+ */
+void guest_finish_rdpmc(struct guest *guest, uint64_t value)
+{
+	struct trap_frame frame;
+
+	if (!read_trap_frame(guest, &frame))
+		g_error("LBR model: cannot read the trap frame");
+
+	guest_set_edx_eax(guest, value);
+	guest_set_reg(guest, RSP, frame.rsp);
+	guest_set_reg(guest, EFLAGS, frame.rflags & ~(EFLAGS_KEPT_APART | EFLAGS_RF));
+	guest_set_reg(guest, CS, frame.cs);
+	guest_set_reg(guest, SS, frame.ss);
+	qemu_plugin_set_pc(frame.rip + RDPMC_SIZE);
+}

@@ -1,0 +1,252 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Feed the PMU model from QEMU's translated code. Written for version 7 of the
+ * plugin API (QEMU 11.1). Usage: -plugin lbr-model.so,cpu=NAME
+ *
+ * A branch ends its block and its target starts the next. So the branch only
+ * leaves a note of itself, which the next block or an interrupt picks up.
+ */
+#include <stdio.h>
+#include <string.h>
+
+#include "decode.h"
+#include "guest.h"
+#include "pmu.h"
+
+QEMU_PLUGIN_EXPORT int qemu_plugin_version = QEMU_PLUGIN_VERSION;
+
+/* It holds no address, because QEMU reuses blocks at other addresses. */
+union branch_note {
+	struct {
+		uint8_t kind;
+		uint8_t size;
+		uint16_t offset;	/* from the start of the block */
+	};
+	uint64_t bits;
+};
+
+struct vcpu {
+	/* Used by translated code */
+	uint64_t instructions;
+	uint64_t wants_blocks;
+	union branch_note note;
+
+	uint64_t block_start;
+	enum system_insn unanswered;	/* has run; our result is not in yet */
+	uint64_t msr_value;
+	uint32_t leaf, subleaf;
+	bool in_rdpmc;
+	unsigned int rdpmc_traps;	/* more than one if an NMI came between */
+	uint64_t ud_handler;
+
+	struct guest guest;
+	struct pmu pmu;
+};
+
+static const struct profile *profile;
+static struct qemu_plugin_scoreboard *vcpus;
+
+#define VCPU_FIELD(name)	qemu_plugin_scoreboard_u64_in_struct(vcpus, struct vcpu, name)
+
+static struct vcpu *vcpu_at(unsigned int index)
+{
+	return qemu_plugin_scoreboard_find(vcpus, index);
+}
+
+static void update_wants_blocks(struct vcpu *vcpu)
+{
+	vcpu->wants_blocks = pmu_active(&vcpu->pmu) || vcpu->unanswered || vcpu->rdpmc_traps;
+}
+
+static void answer_cpuid(struct vcpu *vcpu)
+{
+	struct guest *guest = &vcpu->guest;
+	struct cpuid_regs regs = {
+		.eax = guest_reg(guest, RAX), .ebx = guest_reg(guest, RBX),
+		.ecx = guest_reg(guest, RCX), .edx = guest_reg(guest, RDX),
+	};
+
+	pmu_cpuid(&vcpu->pmu, vcpu->leaf, vcpu->subleaf, &regs);
+
+	guest_set_reg(guest, RAX, regs.eax);
+	guest_set_reg(guest, RBX, regs.ebx);
+	guest_set_reg(guest, RCX, regs.ecx);
+	guest_set_reg(guest, RDX, regs.edx);
+}
+
+/* QEMU runs RDMSR and CPUID itself. Replace the result before anything sees it. */
+static void answer(struct vcpu *vcpu)
+{
+	if (vcpu->unanswered == INSN_RDMSR)
+		guest_set_edx_eax(&vcpu->guest, vcpu->msr_value);
+	else if (vcpu->unanswered == INSN_CPUID)
+		answer_cpuid(vcpu);
+
+	vcpu->unanswered = INSN_OTHER;
+}
+
+/* The last block is over and execution goes on at @pc. */
+static void end_block(struct vcpu *vcpu, uint64_t pc, bool interrupted)
+{
+	uint64_t from = vcpu->block_start + vcpu->note.offset;
+	struct branch branch = {
+		.kind = vcpu->note.kind, .from = from, .to = pc, .next = from + vcpu->note.size,
+	};
+	bool faulted = interrupted && pc == from;
+
+	answer(vcpu);
+
+	/* While the PMU is idle no block reports, and the note is an old one. */
+	pmu_retire(&vcpu->pmu, vcpu->instructions, is_kernel_address(vcpu->block_start),
+		   branch.kind && !faulted && pmu_active(&vcpu->pmu) ? &branch : NULL);
+
+	vcpu->note.bits = 0;
+	vcpu->block_start = pc;
+}
+
+static void on_block(unsigned int index, void *ends_in_rdpmc)
+{
+	struct vcpu *vcpu = vcpu_at(index);
+	struct guest *guest = &vcpu->guest;
+	uint64_t pc = guest_reg(guest, RIP);
+
+	if (vcpu->rdpmc_traps && pc == vcpu->ud_handler && guest_trapped_on_rdpmc(guest)) {
+		vcpu->rdpmc_traps--;
+		vcpu->note.bits = 0;
+		guest_finish_rdpmc(guest, counters_rdpmc(&vcpu->pmu.counters, guest_reg(guest, RCX)));
+	}
+
+	end_block(vcpu, pc, false);
+
+	/* It arrives after this block, which should not be inside the RDPMC trap. */
+	if (vcpu->pmu.pmi_requested && !ends_in_rdpmc && guest_send_pmi(guest))
+		vcpu->pmu.pmi_requested = false;
+
+	update_wants_blocks(vcpu);
+}
+
+/* Called for exceptions too, once the CPU is at the handler. */
+static void on_interrupt(unsigned int index, enum qemu_plugin_discon_type type G_GNUC_UNUSED,
+			 uint64_t from, uint64_t to, void *data G_GNUC_UNUSED)
+{
+	struct vcpu *vcpu = vcpu_at(index);
+
+	end_block(vcpu, from, true);
+
+	if (vcpu->in_rdpmc && guest_trapped_on_rdpmc(&vcpu->guest)) {
+		vcpu->ud_handler = to;
+		vcpu->rdpmc_traps++;
+	} else {
+		pmu_interrupt(&vcpu->pmu, from, to);
+	}
+
+	vcpu->in_rdpmc = false;
+	update_wants_blocks(vcpu);
+}
+
+static void on_system_insn(unsigned int index, void *data)
+{
+	enum system_insn insn = GPOINTER_TO_INT(data);
+	struct vcpu *vcpu = vcpu_at(index);
+	struct guest *guest = &vcpu->guest;
+	bool kernel = !(guest_reg(guest, CS) & 3);
+	uint32_t eax = guest_reg(guest, RAX), ecx = guest_reg(guest, RCX);
+
+	pmu_retire(&vcpu->pmu, vcpu->instructions, kernel, NULL);
+
+	if (insn == INSN_CPUID) {
+		vcpu->leaf = eax;
+		vcpu->subleaf = ecx;
+		vcpu->unanswered = insn;
+	} else if (insn == INSN_RDPMC) {
+		vcpu->in_rdpmc = true;
+	} else if (insn == INSN_RDMSR && kernel) {
+		if (pmu_rdmsr(&vcpu->pmu, ecx, &vcpu->msr_value))
+			vcpu->unanswered = insn;
+	} else if (insn == INSN_WRMSR && kernel) {
+		pmu_wrmsr(&vcpu->pmu, ecx, guest_reg(guest, RDX) << 32 | eax);
+		/* This may wake the PMU, and the block has not reported then. */
+		vcpu->note.bits = 0;
+		vcpu->block_start = guest_reg(guest, RIP);
+	}
+
+	update_wants_blocks(vcpu);
+}
+
+static void on_insn_after_system_insn(unsigned int index, void *data G_GNUC_UNUSED)
+{
+	struct vcpu *vcpu = vcpu_at(index);
+
+	answer(vcpu);
+	update_wants_blocks(vcpu);
+}
+
+static void emit_inline(struct qemu_plugin_insn *insn, enum qemu_plugin_op op,
+			qemu_plugin_u64 field, uint64_t operand)
+{
+	qemu_plugin_register_vcpu_insn_exec_inline_per_vcpu(insn, op, field, operand);
+}
+
+static void on_translation(struct qemu_plugin_tb *tb, void *data G_GNUC_UNUSED)
+{
+	enum system_insn system = INSN_OTHER;
+
+	for (size_t i = 0; i < qemu_plugin_tb_n_insns(tb); i++) {
+		struct qemu_plugin_insn *insn = qemu_plugin_tb_get_insn(tb, i);
+		union branch_note note = { .bits = 0 };
+		uint8_t code[MAX_INSN_SIZE] = {};
+
+		note.size = qemu_plugin_insn_data(insn, code, sizeof(code));
+		note.kind = decode_branch(code, note.size);
+		note.offset = qemu_plugin_insn_vaddr(insn) - qemu_plugin_tb_vaddr(tb);
+
+		if (system)
+			qemu_plugin_register_vcpu_insn_exec_cb(insn, on_insn_after_system_insn,
+							       QEMU_PLUGIN_CB_RW_REGS, NULL);
+
+		/* One by one, so that a fault within a block leaves the count exact. */
+		emit_inline(insn, QEMU_PLUGIN_INLINE_ADD_U64, VCPU_FIELD(instructions), 1);
+		if (note.kind)
+			emit_inline(insn, QEMU_PLUGIN_INLINE_STORE_U64, VCPU_FIELD(note), note.bits);
+
+		system = decode_system_insn(code, note.size);
+		if (system)
+			qemu_plugin_register_vcpu_insn_exec_cb(insn, on_system_insn,
+							       QEMU_PLUGIN_CB_R_REGS,
+							       GINT_TO_POINTER(system));
+	}
+
+	qemu_plugin_register_vcpu_tb_exec_cond_cb(tb, on_block, QEMU_PLUGIN_CB_RW_REGS_PC,
+						  QEMU_PLUGIN_COND_NE, VCPU_FIELD(wants_blocks), 0,
+						  GINT_TO_POINTER(system == INSN_RDPMC));
+}
+
+static void on_vcpu_init(unsigned int index, void *data G_GNUC_UNUSED)
+{
+	struct vcpu *vcpu = vcpu_at(index);
+
+	guest_init(&vcpu->guest);
+	pmu_init(&vcpu->pmu, profile);
+}
+
+QEMU_PLUGIN_EXPORT int qemu_plugin_install(qemu_plugin_id_t id, const qemu_info_t *info,
+					   int argc, char **argv)
+{
+	if (!info->system_emulation || strcmp(info->target_name, "x86_64")) {
+		fprintf(stderr, "LBR model: needs qemu-system-x86_64\n");
+		return -1;
+	}
+
+	if (argc == 1 && g_str_has_prefix(argv[0], "cpu="))
+		profile = profile_find(argv[0] + strlen("cpu="));
+	if (!profile) {
+		fprintf(stderr, "LBR model: the one option is cpu=NAME, with a name from profile.c\n");
+		return -1;
+	}
+
+	vcpus = qemu_plugin_scoreboard_new(sizeof(struct vcpu));
+	qemu_plugin_register_vcpu_init_cb(id, on_vcpu_init, NULL);
+	qemu_plugin_register_vcpu_tb_trans_cb(id, on_translation, NULL);
+	qemu_plugin_register_vcpu_discon_cb(id, QEMU_PLUGIN_DISCON_INTERRUPT, on_interrupt, NULL);
+	return 0;
+}

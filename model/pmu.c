@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0
+/* One CPU's PMU: the LBR, the counters and the PMI that ties them together. */
+#include "pmu.h"
+
+void pmu_init(struct pmu *pmu, const struct profile *profile)
+{
+	*pmu = (struct pmu){ .profile = profile };
+	lbr_init(&pmu->lbr, profile);
+	counters_init(&pmu->counters, profile);
+}
+
+bool pmu_active(const struct pmu *pmu)
+{
+	return lbr_enabled(&pmu->lbr) || pmu->counters.running || pmu->pmi_requested;
+}
+
+/* A branch is predicted to go where it went last time. */
+static bool mispredicts(struct pmu *pmu, const struct branch *branch)
+{
+	uint64_t *last = &pmu->last_target[branch->from % PREDICTOR_SIZE];
+	bool wrong = *last != branch->to;
+
+	*last = branch->to;
+	return wrong && branch->kind != BRANCH_REL_JMP && branch->kind != BRANCH_REL_CALL;
+}
+
+void pmu_retire(struct pmu *pmu, uint64_t clock, bool kernel, const struct branch *branch)
+{
+	struct activity activity = { .kernel = kernel, .instructions = clock - pmu->clock };
+
+	pmu->clock = clock;
+
+	if (branch) {
+		activity.branches = 1;
+		activity.mispredictions = mispredicts(pmu, branch);
+		if (branch->kind != BRANCH_JCC || branch->to != branch->next)
+			lbr_taken_branch(&pmu->lbr, branch, activity.mispredictions, clock);
+	}
+
+	if (counters_count(&pmu->counters, &activity)) {
+		lbr_pmi(&pmu->lbr);
+		pmu->pmi_requested = true;
+	}
+}
+
+void pmu_interrupt(struct pmu *pmu, uint64_t from, uint64_t to)
+{
+	struct branch branch = { .kind = BRANCH_FAR, .from = from, .to = to };
+
+	pmu->stats.interrupts++;
+	lbr_taken_branch(&pmu->lbr, &branch, false, pmu->clock);
+}
+
+bool pmu_rdmsr(struct pmu *pmu, uint32_t msr, uint64_t *value)
+{
+	pmu->stats.msr_reads++;
+
+	switch (msr) {
+	case MSR_PERF_CAPABILITIES:
+		*value = profile_perf_capabilities(pmu->profile);
+		return true;
+	case MSR_GLOBAL_STATUS:
+		*value = pmu->counters.overflowed | (pmu->lbr.frozen ? STATUS_LBR_FROZEN : 0);
+		return true;
+	default:
+		return lbr_rdmsr(&pmu->lbr, msr, value) ||
+		       counters_rdmsr(&pmu->counters, msr, value);
+	}
+}
+
+static void acknowledge(struct pmu *pmu, uint64_t bits)
+{
+	pmu->counters.overflowed &= ~bits;
+	if (!pmu->counters.overflowed)
+		pmu->pmi_requested = false;
+	if (bits & STATUS_LBR_FROZEN)
+		pmu->lbr.frozen = false;
+}
+
+void pmu_wrmsr(struct pmu *pmu, uint32_t msr, uint64_t value)
+{
+	pmu->stats.msr_writes++;
+
+	if (msr == MSR_GLOBAL_ACK)
+		acknowledge(pmu, value);
+	else if (!lbr_wrmsr(&pmu->lbr, msr, value))
+		counters_wrmsr(&pmu->counters, msr, value);
+}
+
+void pmu_cpuid(struct pmu *pmu, uint32_t leaf, uint32_t subleaf, struct cpuid_regs *regs)
+{
+	if (leaf != STATS_CPUID_LEAF) {
+		profile_cpuid(pmu->profile, leaf, subleaf, regs);
+		return;
+	}
+
+	*regs = (struct cpuid_regs){
+		.eax = pmu->clock,
+		.ebx = pmu->stats.msr_reads,
+		.ecx = pmu->stats.msr_writes,
+		.edx = pmu->stats.interrupts,
+	};
+}
