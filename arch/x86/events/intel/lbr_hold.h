@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * How a branch snapshot and the rest of the driver share the LBR enable bit.
+ *
+ * A snapshot stops the LBR but not the counters, so a PMI can arrive at any of
+ * its instructions. All of the state is per CPU and only NMIs and probes nest,
+ * so program order is all the ordering that is needed.
+ *
+ *   snapshot                state      a PMI here
+ *   --------                -----      ----------
+ *                           FREE       samples the LBR and restarts it
+ *   clear the enable bit    HELD       takes an empty stack and leaves the
+ *   read the records        HELD         restart to the snapshot
+ *   set the enable bit      RELEASING  takes an empty stack and restarts
+ *                           FREE
+ *
+ * Setting the bit needs a state of its own. Under HELD, a PMI just after the
+ * write would leave the LBR off; under FREE, one just before it would sample
+ * records that do not lead to the sampled address.
+ */
+#ifndef _X86_EVENTS_INTEL_LBR_HOLD_H
+#define _X86_EVENTS_INTEL_LBR_HOLD_H
+
+#include <linux/percpu.h>
+
+enum lbr_hold_state {
+	LBR_HOLD_FREE,
+	LBR_HOLD_HELD,
+	LBR_HOLD_RELEASING,
+};
+
+/**
+ * struct lbr_hold - per-CPU state of the LBR enable bit
+ * @state: an enum lbr_hold_state; written by the outermost snapshot only
+ * @enabled: perf wants the LBR to record for the host
+ * @deferred: perf would have set the bit, had the LBR not been held
+ * @restarted: a snapshot has set the bit since perf last did
+ */
+struct lbr_hold {
+	u8	state;
+	bool	enabled;
+	bool	deferred;
+	bool	restarted;
+};
+
+DECLARE_PER_CPU(struct lbr_hold, lbr_hold);
+
+/* perf starts the LBR. Returns false if it must leave the enable bit alone. */
+static inline bool lbr_hold_note_enable(void)
+{
+	this_cpu_write(lbr_hold.enabled, true);
+	this_cpu_write(lbr_hold.restarted, false);
+
+	if (this_cpu_read(lbr_hold.state) != LBR_HOLD_HELD)
+		return true;
+
+	this_cpu_write(lbr_hold.deferred, true);
+	return false;
+}
+
+static inline void lbr_hold_note_disable(void)
+{
+	this_cpu_write(lbr_hold.enabled, false);
+}
+
+bool lbr_hold_voids_sample(void);
+
+#endif /* _X86_EVENTS_INTEL_LBR_HOLD_H */

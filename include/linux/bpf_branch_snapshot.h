@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * bpf_get_branch_snapshot() with no flags, as C and as BPF instructions.
+ */
+#ifndef _LINUX_BPF_BRANCH_SNAPSHOT_H
+#define _LINUX_BPF_BRANCH_SNAPSHOT_H
+
+#include <linux/bpf.h>
+#include <linux/perf_branch_snapshot.h>
+#include <uapi/linux/perf_event.h>
+
+#ifdef CONFIG_BPF_EVENTS
+extern const struct bpf_func_proto bpf_get_branch_snapshot_proto;
+
+long bpf_branch_snapshot_result(void *buf, u32 size, u32 nr);
+int bpf_branch_snapshot_inline(struct bpf_insn *insn_buf);
+
+/* Inlined into the helper, because a call would cost a record. */
+static __always_inline long bpf_branch_snapshot(void *buf, u32 size)
+{
+	u32 cnt = size / sizeof(struct perf_branch_entry);
+	u32 nr = static_call(perf_snapshot_branch_stack)(buf, cnt);
+
+	return bpf_branch_snapshot_result(buf, size, nr);
+}
+#else
+static inline int bpf_branch_snapshot_inline(struct bpf_insn *insn_buf)
+{
+	return 0;
+}
+#endif
+
+#endif /* _LINUX_BPF_BRANCH_SNAPSHOT_H */

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Read the CPU's branch recorder from software, outside any sample.
+ * See Documentation/bpf/branch_snapshot.rst.
+ */
+#ifndef _LINUX_PERF_BRANCH_SNAPSHOT_H
+#define _LINUX_PERF_BRANCH_SNAPSHOT_H
+
+#include <linux/static_call.h>
+#include <linux/types.h>
+
+struct perf_branch_entry;
+
+/* BPF programs see these values as enum bpf_branch_reason. */
+enum perf_branch_reason {
+	PERF_BRANCH_OK,
+	PERF_BRANCH_NO_HARDWARE,
+	PERF_BRANCH_UNARMED,
+	PERF_BRANCH_GUEST,
+	PERF_BRANCH_PAUSED,
+	PERF_BRANCH_NESTED,
+};
+
+/**
+ * struct perf_branch_status - what a snapshot would find on this CPU now
+ * @reason: why there is no history, or PERF_BRANCH_OK
+ * @depth: records that the hardware holds
+ * @filter: branch_sample_type of the event that armed it, or 0
+ */
+struct perf_branch_status {
+	enum perf_branch_reason	reason;
+	unsigned int		depth;
+	u64			filter;
+};
+
+/*
+ * Store up to @cnt valid records in @entries, newest first, zero the other
+ * entries and return the number stored. Callable from any context.
+ *
+ * Each branch taken on the way in overwrites a record. That is why this is a
+ * static call, and why the driver's routine must stop the recorder before it
+ * calls or jumps anywhere.
+ *
+ * The default returns 0 and writes nothing.
+ */
+typedef int (perf_snapshot_branch_stack_t)(struct perf_branch_entry *entries,
+					   unsigned int cnt);
+DECLARE_STATIC_CALL(perf_snapshot_branch_stack, perf_snapshot_branch_stack_t);
+
+/* Called with IRQs off and *@status zeroed. */
+typedef void (perf_branch_status_t)(struct perf_branch_status *status);
+
+void perf_branch_snapshot_register(perf_snapshot_branch_stack_t *snapshot,
+				   perf_branch_status_t *status);
+perf_snapshot_branch_stack_t *perf_branch_snapshot_routine(void);
+void perf_branch_snapshot_status(struct perf_branch_status *status);
+
+#endif /* _LINUX_PERF_BRANCH_SNAPSHOT_H */

@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Run the traced command, with the LBR armed for it and its descendants. */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "lbrsnap.h"
+
+static pid_t signal_target;
+
+static void pass_on(int sig)
+{
+	kill(signal_target, sig);
+}
+
+static void __attribute__((noreturn)) run_child(int gate, char **argv)
+{
+	char go;
+	int err;
+
+	if (read(gate, &go, 1) != 1)
+		_exit(EXIT_TOOL_FAILED);
+
+	execvp(argv[0], argv);
+	err = errno;
+	complain("cannot run '%s': %s", argv[0], strerror(err));
+	_exit(err == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+}
+
+/* With no sample period the event never interrupts. It only keeps the LBR on. */
+static int arm_lbr(pid_t pid)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = PERF_TYPE_HARDWARE,
+		.config = PERF_COUNT_HW_CPU_CYCLES,
+		.sample_type = PERF_SAMPLE_BRANCH_STACK,
+		.branch_sample_type = PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_ANY,
+		.inherit = 1,
+		.pinned = 1,
+	};
+	int fd = syscall(SYS_perf_event_open, &attr, pid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+
+	if (fd >= 0)
+		return fd;
+
+	if (errno == EACCES || errno == EPERM)
+		complain("not allowed to record kernel branches. Run as root.");
+	else if (errno == EBUSY)
+		complain("Intel PT or BTS is in use and excludes the LBR. Stop that trace first.");
+	else
+		complain("cannot arm the LBR: %s. This needs a CPU with one; most VMs hide it.",
+			 strerror(errno));
+	return -1;
+}
+
+/* Fork a child that waits for command_start(). Always call command_finish(). */
+int command_prepare(struct command *command, char **argv)
+{
+	int gate[2];
+
+	*command = (struct command){ .pid = -1, .pidfd = -1, .gate = -1, .lbr_fd = -1 };
+
+	if (pipe2(gate, O_CLOEXEC))
+		goto fail;
+
+	command->pid = fork();
+	if (!command->pid) {
+		close(gate[1]);
+		run_child(gate[0], argv);
+	}
+	close(gate[0]);
+	command->gate = gate[1];
+	if (command->pid < 0)
+		goto fail;
+
+	command->pidfd = syscall(SYS_pidfd_open, command->pid, 0);
+	if (command->pidfd < 0)
+		goto fail;
+
+	command->lbr_fd = arm_lbr(command->pid);
+	return command->lbr_fd < 0 ? -1 : 0;
+fail:
+	complain("cannot start a process: %s", strerror(errno));
+	return -1;
+}
+
+int command_start(struct command *command)
+{
+	/* Outlive the command, to print its last calls. */
+	signal_target = command->pid;
+	signal(SIGINT, pass_on);
+	signal(SIGTERM, pass_on);
+
+	return write(command->gate, "", 1) == 1 ? 0 : -1;
+}
+
+/* Wait for the command and return its status as a shell would. */
+int command_finish(struct command *command)
+{
+	int status;
+	bool reaped;
+
+	close(command->gate);
+	reaped = command->pid > 0 && waitpid(command->pid, &status, 0) > 0;
+	signal(SIGINT, SIG_DFL);
+	signal(SIGTERM, SIG_DFL);
+	close(command->lbr_fd);
+	close(command->pidfd);
+
+	if (!reaped)
+		return EXIT_TOOL_FAILED;
+
+	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}

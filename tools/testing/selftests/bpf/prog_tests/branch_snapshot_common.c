@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The fixture of the branch_snapshot_* tests. */
+#include <linux/stringify.h>
+#include "branch_snapshot_common.h"
+#include "testing_helpers.h"
+
+#define MODULE	"bpf_test_branches"
+
+#ifdef __x86_64__
+_Static_assert(PERF_BR_COND == 1 && PERF_BR_UNCOND == 2 && PERF_BR_IND == 3 &&
+	       PERF_BR_CALL == 4 && PERF_BR_IND_CALL == 5 && PERF_BR_RET == 6, "see below");
+
+asm(".pushsection .text\n"
+    ".globl branch_user_path_run\n"
+    ".type branch_user_path_run, @function\n"
+    "branch_user_path_run:\n"
+    "	lea .Lleaf2(%rip), %r8\n"
+    "	lea .Lnext(%rip), %r9\n"
+    ".Ljmp:	jmp .Lcmp\n"
+    ".Lleaf1:	ret\n"
+    ".Lleaf2:	ret\n"
+    ".Lcmp:	cmp %eax, %eax\n"
+    "	jne .Lnext\n"
+    ".Ljcc:	je .Lcall\n"
+    "	int3\n"
+    ".Lcall:	call .Lleaf1\n"
+    ".Licall:	call *%r8\n"
+    ".Lijmp:	jmp *%r9\n"
+    "	int3\n"
+    ".Lnext:	sub $1, %rcx\n"
+    "	mov $" __stringify(__NR_bpf) ", %eax\n"
+    ".Lloop:	jnz .Ljmp\n"
+    "	syscall\n"
+    "	ret\n"
+    ".size branch_user_path_run, . - branch_user_path_run\n"
+    ".section .data.rel.ro, \"aw\"\n"
+    ".balign 8\n"
+    ".globl branch_user_path\n"
+    "branch_user_path:\n"
+    "	.quad .Ljmp, .Lcmp, 2\n"
+    "	.quad .Ljcc, .Lcall, 1\n"
+    "	.quad .Lcall, .Lleaf1, 4\n"
+    "	.quad .Lleaf1, .Licall, 6\n"
+    "	.quad .Licall, .Lleaf2, 5\n"
+    "	.quad .Lleaf2, .Lijmp, 6\n"
+    "	.quad .Lijmp, .Lnext, 3\n"
+    "	.quad .Lloop, .Ljmp, 1\n"
+    ".popsection\n");
+
+static bool is_intel(void)
+{
+	return __builtin_cpu_is("intel");
+}
+#else
+const struct known_branch branch_user_path[USER_PATH_LEN];
+
+long branch_user_path_run(long cmd, union bpf_attr *attr, long size, long rounds)
+{
+	return -EOPNOTSUPP;
+}
+
+static bool is_intel(void)
+{
+	return false;
+}
+#endif
+
+const struct branch_user_filter branch_user_filters[] = {
+	{ "user_any", BR(USER) | BR(ANY), ~0U },
+	{ "user_any_call", BR(USER) | BR(ANY_CALL), 1 << PERF_BR_CALL | 1 << PERF_BR_IND_CALL },
+	{ "user_any_return", BR(USER) | BR(ANY_RETURN), 1 << PERF_BR_RET },
+	{ "user_ind_call", BR(USER) | BR(IND_CALL), 1 << PERF_BR_IND_CALL },
+	{ "user_ind_jump", BR(USER) | BR(IND_JUMP), 1 << PERF_BR_IND },
+	{ "user_cond", BR(USER) | BR(COND), 1 << PERF_BR_COND },
+	{}
+};
+
+void branch_skip(const char *reason)
+{
+	printf("branch_snapshot:SKIP:%s\n", reason);
+	test__skip();
+}
+
+struct perf_event_attr branch_event_attr(__u64 filter)
+{
+	return (struct perf_event_attr){
+		.size = sizeof(struct perf_event_attr),
+		.type = PERF_TYPE_HARDWARE,
+		.config = PERF_COUNT_HW_CPU_CYCLES,
+		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_BRANCH_STACK,
+		.branch_sample_type = filter,
+	};
+}
+
+int branch_event_open(struct perf_event_attr *attr, pid_t pid)
+{
+	return syscall(__NR_perf_event_open, attr, pid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+int branch_arm(__u64 filter)
+{
+	struct perf_event_attr attr = branch_event_attr(filter);
+	int fd = branch_event_open(&attr, 0);
+
+	ASSERT_OK_FD(fd, "arm");
+	return fd;
+}
+
+static int read_number(const char *path)
+{
+	FILE *file = fopen(path, "r");
+	int number = 0;
+
+	if (file) {
+		if (fscanf(file, "%d", &number) != 1)
+			number = 0;
+		fclose(file);
+	}
+	return number;
+}
+
+int branch_env_pin(struct branch_env *env)
+{
+	struct perf_event_attr attr = branch_event_attr(KERNEL_ANY);
+	cpu_set_t cpus;
+	int fd;
+
+	/* On a hybrid CPU, PERF_TYPE_HARDWARE counts on the big cores. */
+	env->depth = read_number("/sys/devices/cpu_core/caps/branches");
+	env->cpu = env->depth ? read_number("/sys/devices/cpu_core/cpus") : sched_getcpu();
+	if (!env->depth)
+		env->depth = read_number("/sys/devices/cpu/caps/branches");
+
+	CPU_ZERO(&cpus);
+	CPU_SET(env->cpu, &cpus);
+	ASSERT_OK(sched_getaffinity(0, sizeof(cpus), &env->old_cpus), "getaffinity");
+	ASSERT_OK(sched_setaffinity(0, sizeof(cpus), &cpus), "setaffinity");
+
+	fd = branch_event_open(&attr, 0);
+	if (fd < 0)
+		env->depth = 0;
+	else
+		close(fd);
+
+	return env->depth;
+}
+
+void branch_env_unpin(struct branch_env *env)
+{
+	sched_setaffinity(0, sizeof(env->old_cpus), &env->old_cpus);
+}
+
+bool branch_env_setup(struct branch_env *env)
+{
+	env->skel = NULL;
+
+	if (branch_env_pin(env) < 16 || !is_intel()) {
+		branch_skip("needs an Intel LBR with at least 16 records");
+		branch_env_unpin(env);
+		return false;
+	}
+
+	if (!ASSERT_OK(load_module(MODULE ".ko", false), "load_module")) {
+		branch_env_unpin(env);
+		return false;
+	}
+
+	env->skel = branch_snapshot__open_and_load();
+	if (ASSERT_OK_PTR(env->skel, "open_and_load") && branch_run(env->skel->progs.describe)) {
+		env->skel->bss->test_tid = sys_gettid();
+		return true;
+	}
+
+	branch_env_cleanup(env);
+	return false;
+}
+
+void branch_env_cleanup(struct branch_env *env)
+{
+	branch_snapshot__destroy(env->skel);
+	ASSERT_OK(unload_module(MODULE, false), "unload_module");
+	branch_env_unpin(env);
+}
+
+/* The two below run in loops, so they log failures only. */
+bool branch_run(struct bpf_program *prog)
+{
+	int err = bpf_prog_test_run_opts(bpf_program__fd(prog), NULL);
+
+	return !err || ASSERT_OK(err, "test_run");
+}
+
+bool branch_run_after_user_path(struct bpf_program *prog)
+{
+	union bpf_attr attr;
+	long err;
+
+	memset(&attr, 0, sizeof(attr));
+	attr.test.prog_fd = bpf_program__fd(prog);
+	err = branch_user_path_run(BPF_PROG_TEST_RUN, &attr, sizeof(attr), 1);
+
+	return !err || ASSERT_OK(err, "test_run");
+}
+
+bool branch_run_undisturbed(struct branch_env *env, struct bpf_program *prog, int nr)
+{
+	const struct shot *shot = &env->skel->bss->shot;
+	int i;
+
+	for (i = 0; i < MAX_TRIES && branch_run(prog); i++)
+		if (shot->nr_since_interrupt >= nr)
+			return true;
+
+	PRINT_FAIL("every run was interrupted\n");
+	return false;
+}
+
+int branch_count(const struct shot *shot)
+{
+	return shot->ret > 0 ? shot->ret / RECORD_SIZE : 0;
+}
+
+bool branch_is(const struct perf_branch_entry *record, const struct known_branch *known)
+{
+	return record->from == known->from && record->to == known->to;
+}
+
+int branch_find(const struct shot *shot, const struct known_branch *known)
+{
+	int i;
+
+	for (i = 0; i < branch_count(shot); i++)
+		if (branch_is(&shot->records[i], known))
+			return i;
+
+	return -1;
+}
+
+bool branch_all_zero(const void *buf, size_t size)
+{
+	const char *bytes = buf;
+
+	while (size)
+		if (bytes[--size])
+			return false;
+
+	return true;
+}

@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __BRANCH_SNAPSHOT_COMMON_H
+#define __BRANCH_SNAPSHOT_COMMON_H
+
+#include <sched.h>
+#include <linux/perf_event.h>
+#include <test_progs.h>
+#include "test_kmods/bpf_test_branches.h"
+#include "progs/branch_snapshot.h"
+#include "branch_snapshot.skel.h"
+
+#define BR(name)	PERF_SAMPLE_BRANCH_##name
+#define KERNEL_ANY	(BR(KERNEL) | BR(ANY))
+#define RECORD_SIZE	((long)sizeof(struct perf_branch_entry))
+
+/* How often to try again when an interrupt or a task switch disturbed a run */
+#define MAX_TRIES	100
+
+/* The last one is the loop's, and is not taken in the last round. */
+#define USER_PATH_LEN	8
+extern const struct known_branch branch_user_path[USER_PATH_LEN];
+
+/* Take branch_user_path @rounds times, then call bpf() with no branch between. */
+long branch_user_path_run(long cmd, union bpf_attr *attr, long size, long rounds);
+
+struct branch_user_filter {
+	const char *name;
+	__u64 filter;
+	__u32 types;		/* a bit for each PERF_BR_* that passes */
+};
+
+/* Ends with a NULL name. */
+extern const struct branch_user_filter branch_user_filters[];
+
+struct branch_env {
+	struct branch_snapshot *skel;
+	cpu_set_t old_cpus;
+	int cpu;
+	int depth;
+};
+
+void branch_skip(const char *reason);
+
+/* Stay on one CPU and return the depth of its LBR, or 0 if there is none. */
+int branch_env_pin(struct branch_env *env);
+void branch_env_unpin(struct branch_env *env);
+
+/* Also load the module and programs. If false, the test has skipped or failed. */
+bool branch_env_setup(struct branch_env *env);
+void branch_env_cleanup(struct branch_env *env);
+
+struct perf_event_attr branch_event_attr(__u64 filter);
+int branch_event_open(struct perf_event_attr *attr, pid_t pid);
+/* A counting event for this thread. Fails the test if it returns an error. */
+int branch_arm(__u64 filter);
+
+bool branch_run(struct bpf_program *prog);
+bool branch_run_after_user_path(struct bpf_program *prog);
+/* Run until no interrupt is among the @nr newest records of the shot. */
+bool branch_run_undisturbed(struct branch_env *env, struct bpf_program *prog, int nr);
+
+int branch_count(const struct shot *shot);
+bool branch_is(const struct perf_branch_entry *record, const struct known_branch *known);
+/* The index of the newest record that is @known, or -1 */
+int branch_find(const struct shot *shot, const struct known_branch *known);
+bool branch_all_zero(const void *buf, size_t size);
+
+#endif /* __BRANCH_SNAPSHOT_COMMON_H */

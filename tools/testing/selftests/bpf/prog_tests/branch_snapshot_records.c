@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A snapshot holds the branches that were taken, and wastes none. */
+#include "branch_snapshot_common.h"
+#include "trace_helpers.h"
+
+/* The path, the call of the helper, and the path's return through up to two thunks */
+#define PATH_AND_CALLS	(KERNEL_PATH_LEN + 4)
+
+/* Check the records from @first on against those of @path that have one of @types. */
+static void check_path(const struct shot *shot, int first, const struct known_branch *path,
+		       int len, __u32 types, bool typed)
+{
+	const struct perf_branch_entry *record = &shot->records[first];
+
+	while (len--) {
+		if (!(types & 1 << path[len].type))
+			continue;
+		if (!ASSERT_LT(record - shot->records, branch_count(shot), "enough records"))
+			return;
+
+		ASSERT_EQ(record->from, path[len].from, "from");
+		ASSERT_EQ(record->to, path[len].to, "to");
+		ASSERT_EQ((int)record->mispred + record->predicted, 1, "prediction");
+		ASSERT_EQ((int)record->reserved, 0, "reserved");
+		if (typed)
+			ASSERT_EQ((int)record->type, path[len].type, "type");
+		record++;
+	}
+}
+
+static void test_kernel_path(struct branch_env *env, struct bpf_program *prog, __u64 filter,
+			     __u32 types)
+{
+	const struct known_branch *path = env->skel->bss->kernel_path;
+	const struct shot *shot = &env->skel->bss->shot;
+	int fd = branch_arm(filter), first;
+
+	if (fd < 0)
+		return;
+
+	if (branch_run_undisturbed(env, prog, PATH_AND_CALLS)) {
+		first = branch_find(shot, &path[KERNEL_PATH_LEN - 1]);
+		if (ASSERT_GE(first, 0, "path found"))
+			check_path(shot, first, path, KERNEL_PATH_LEN, types, filter & BR(TYPE_SAVE));
+	}
+	close(fd);
+}
+
+static bool in_program(struct bpf_program *prog, __u64 address)
+{
+	struct bpf_prog_info info = {};
+	__u32 size = sizeof(info), len = 0;
+	__u64 start = 0;
+
+	info.nr_jited_ksyms = 1;
+	info.jited_ksyms = ptr_to_u64(&start);
+	info.nr_jited_func_lens = 1;
+	info.jited_func_lens = ptr_to_u64(&len);
+	ASSERT_OK(bpf_prog_get_info_by_fd(bpf_program__fd(prog), &info, &size), "prog_info");
+
+	return address - start < len;
+}
+
+/* From the path's return to the stop there is one branch: the call of the driver. */
+static void test_no_waste(struct branch_env *env)
+{
+	struct bpf_program *prog = env->skel->progs.after_path;
+	const struct shot *shot = &env->skel->bss->shot;
+	int fd = branch_arm(KERNEL_ANY);
+
+	if (fd < 0)
+		return;
+
+	if (branch_run_undisturbed(env, prog, 2)) {
+		ASSERT_TRUE(in_program(prog, shot->records[0].from), "call from the program");
+		ASSERT_FALSE(in_program(prog, shot->records[1].from), "return from the path");
+		ASSERT_TRUE(in_program(prog, shot->records[1].to), "return to the program");
+	}
+	close(fd);
+}
+
+static void test_kernel_returns(struct branch_env *env)
+{
+	struct bpf_program *prog = env->skel->progs.after_path;
+	const struct shot *shot = &env->skel->bss->shot;
+	int fd = branch_arm(BR(KERNEL) | BR(ANY_RETURN) | BR(TYPE_SAVE)), i;
+
+	if (fd < 0)
+		return;
+
+	if (branch_run_undisturbed(env, prog, 1)) {
+		ASSERT_TRUE(in_program(prog, shot->records[0].to), "return from the path");
+		for (i = 0; i < branch_count(shot); i++)
+			ASSERT_TRUE(shot->records[i].type == PERF_BR_RET ||
+				    shot->records[i].type == PERF_BR_ERET, "only returns");
+	}
+	close(fd);
+}
+
+/* The runs start at different places in the ring, so some of them wrap. */
+static void test_every_count(struct branch_env *env)
+{
+	struct perf_branch_entry whole[PATH_AND_CALLS];
+	struct shot *shot = &env->skel->bss->shot;
+	int fd = branch_arm(KERNEL_ANY), n, i;
+
+	if (fd < 0)
+		return;
+
+	for (n = PATH_AND_CALLS; n > 0; n--) {
+		env->skel->data->nr_wanted = n;
+		memset(shot->records, 0, sizeof(shot->records));
+		if (!branch_run_undisturbed(env, env->skel->progs.after_path, n))
+			break;
+		if (n == PATH_AND_CALLS)
+			memcpy(whole, shot->records, sizeof(whole));
+
+		ASSERT_EQ(branch_count(shot), n, "count");
+		for (i = 0; i < n && i < KERNEL_PATH_LEN; i++)
+			ASSERT_EQ(shot->records[i].from, whole[i].from, "same newest records");
+	}
+
+	env->skel->data->nr_wanted = MAX_RECORDS;
+	close(fd);
+}
+
+static void test_user_path(struct branch_env *env, const struct branch_user_filter *filter,
+			   bool typed)
+{
+	const struct shot *shot = &env->skel->bss->shot;
+	int fd = branch_arm(filter->filter | (typed ? BR(TYPE_SAVE) : 0)), i, oldest = 0;
+
+	if (fd < 0)
+		return;
+
+	while (!(filter->types & 1 << branch_user_path[oldest].type))
+		oldest++;
+
+	/* A task switch wipes the oldest records first. */
+	for (i = 0; i < MAX_TRIES && branch_run_after_user_path(env->skel->progs.plain); i++)
+		if (branch_find(shot, &branch_user_path[oldest]) >= 0)
+			break;
+
+	check_path(shot, 0, branch_user_path, USER_PATH_LEN - 1, filter->types, typed);
+	for (i = 0; i < branch_count(shot); i++)
+		ASSERT_GT((__s64)shot->records[i].from, 0, "no kernel source");
+	close(fd);
+}
+
+/* A snapshot's own calls and returns must cancel out. */
+static void test_call_stack(struct branch_env *env)
+{
+	struct perf_event_attr attr = branch_event_attr(BR(KERNEL) | BR(CALL_STACK));
+	const struct shot *first = &env->skel->bss->hook_shot, *second = &env->skel->bss->shot;
+	int fd = branch_event_open(&attr, 0), i;
+
+	if (fd < 0 && errno == EOPNOTSUPP) {
+		branch_skip("this LBR has no call-stack mode");
+		return;
+	}
+	if (!ASSERT_OK_FD(fd, "arm"))
+		return;
+
+	/* An interrupt's calls may push the oldest entries out. */
+	for (i = 0; i < MAX_TRIES && branch_run(env->skel->progs.twice); i++)
+		if (first->ret == second->ret)
+			break;
+
+	ASSERT_GE(branch_count(first), 2, "depth");
+	ASSERT_EQ(second->ret, first->ret, "same depth");
+	ASSERT_TRUE(in_program(env->skel->progs.twice, second->records[0].from), "top");
+	for (i = 1; i < branch_count(first); i++)
+		ASSERT_EQ(second->records[i].from, first->records[i].from, "same caller");
+	close(fd);
+}
+
+/* Samples drop an exception in the kernel; a snapshot of all branches does not. */
+static void test_keeps_exceptions(struct branch_env *env)
+{
+	struct shot *shot = &env->skel->bss->hook_shot;
+	struct bpf_link *link = NULL;
+	unsigned long long handler;
+	int fd, i;
+
+	if (!ASSERT_OK(kallsyms_find("asm_exc_page_fault", &handler), "kallsyms_find"))
+		return;
+	fd = branch_arm(KERNEL_ANY);
+	if (fd < 0)
+		return;
+	link = bpf_program__attach(env->skel->progs.in_page_fault);
+	if (!ASSERT_OK_PTR(link, "attach"))
+		goto cleanup;
+
+	ASSERT_ERR(syscall(__NR_uname, NULL), "fault");
+	bpf_link__destroy(link);
+	ASSERT_GT(shot->runs, 0, "runs");
+
+	/* Whatever leaves the handler's first bytes was preceded by a way into them. */
+	for (i = 0; i < branch_count(shot) - 1; i++)
+		if (shot->records[i].from - handler < 16)
+			ASSERT_LT(shot->records[i + 1].to - handler, 16, "entry record");
+cleanup:
+	close(fd);
+}
+
+void serial_test_branch_snapshot_records(void)
+{
+	const struct branch_user_filter *filter;
+	struct branch_env env;
+
+	if (!branch_env_setup(&env))
+		return;
+
+	if (test__start_subtest("kernel_any"))
+		test_kernel_path(&env, env.skel->progs.after_path, KERNEL_ANY, ~0U);
+	if (test__start_subtest("kernel_sleepable"))
+		test_kernel_path(&env, env.skel->progs.after_path_sleepable, KERNEL_ANY, ~0U);
+	if (test__start_subtest("both_rings"))
+		test_kernel_path(&env, env.skel->progs.after_path, KERNEL_ANY | BR(USER), ~0U);
+	if (test__start_subtest("kernel_types"))
+		test_kernel_path(&env, env.skel->progs.after_path, KERNEL_ANY | BR(TYPE_SAVE), ~0U);
+	if (test__start_subtest("kernel_cond"))
+		test_kernel_path(&env, env.skel->progs.after_path, BR(KERNEL) | BR(COND),
+				 1 << PERF_BR_COND);
+	if (test__start_subtest("kernel_returns"))
+		test_kernel_returns(&env);
+	if (test__start_subtest("no_waste"))
+		test_no_waste(&env);
+	if (test__start_subtest("every_count"))
+		test_every_count(&env);
+	for (filter = branch_user_filters; filter->name; filter++) {
+		if (test__start_subtest(filter->name)) {
+			test_user_path(&env, filter, false);
+			test_user_path(&env, filter, true);
+		}
+	}
+	if (test__start_subtest("call_stack"))
+		test_call_stack(&env);
+	if (test__start_subtest("keeps_exceptions"))
+		test_keeps_exceptions(&env);
+
+	branch_env_cleanup(&env);
+}

@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Where there is no live history, a snapshot is empty, says why and changes nothing. */
+#include <sys/ioctl.h>
+#include "branch_snapshot_common.h"
+
+/* The event through which KVM claims the LBR for a guest */
+#define VLBR_EVENT	0x1b00
+
+static void check_empty(const struct shot *shot, enum bpf_branch_reason reason)
+{
+	ASSERT_GT(shot->runs, 0, "runs");
+	ASSERT_EQ(shot->ret, 0, "result");
+	ASSERT_TRUE(branch_all_zero(shot->records, sizeof(shot->records)), "zeroed");
+	ASSERT_EQ(shot->status.reason, reason, "reason");
+	ASSERT_EQ(shot->controls_changed, 0, "PMU left alone");
+}
+
+static void run_expecting_nothing(struct branch_env *env, enum bpf_branch_reason reason)
+{
+	if (branch_run(env->skel->progs.plain))
+		check_empty(&env->skel->bss->shot, reason);
+}
+
+/* Arm the LBR, and leave records both there and in the program's buffer. */
+static int arm_and_fill(struct branch_env *env)
+{
+	int fd = branch_arm(KERNEL_ANY);
+
+	if (fd >= 0 && branch_run(env->skel->progs.plain))
+		ASSERT_GT(env->skel->bss->shot.ret, 0, "live records");
+	return fd;
+}
+
+static void test_closed(struct branch_env *env)
+{
+	close(arm_and_fill(env));
+	run_expecting_nothing(env, BPF_BRANCH_UNARMED);
+}
+
+static void test_disabled(struct branch_env *env)
+{
+	int fd = arm_and_fill(env);
+
+	ASSERT_OK(ioctl(fd, PERF_EVENT_IOC_DISABLE), "disable");
+	run_expecting_nothing(env, BPF_BRANCH_UNARMED);
+	close(fd);
+}
+
+static void *arm_in_thread(void *env)
+{
+	return (void *)(long)arm_and_fill(env);
+}
+
+static void test_other_task(struct branch_env *env)
+{
+	pthread_t thread;
+	void *fd;
+
+	if (!ASSERT_OK(pthread_create(&thread, NULL, arm_in_thread, env), "pthread_create"))
+		return;
+	pthread_join(thread, &fd);
+
+	run_expecting_nothing(env, BPF_BRANCH_UNARMED);
+	close((long)fd);
+}
+
+static void test_guest(struct branch_env *env)
+{
+	struct perf_event_attr attr = branch_event_attr(BR(USER) | BR(CALL_STACK));
+	int fd;
+
+	close(arm_and_fill(env));
+
+	attr.type = PERF_TYPE_RAW;
+	attr.config = VLBR_EVENT;
+	attr.exclude_host = 1;
+	attr.pinned = 1;
+	fd = branch_event_open(&attr, 0);
+	if (fd < 0 && errno == EOPNOTSUPP) {
+		branch_skip("this LBR cannot be given to a guest");
+		return;
+	}
+	if (!ASSERT_OK_FD(fd, "claim for a guest"))
+		return;
+
+	run_expecting_nothing(env, BPF_BRANCH_GUEST);
+	close(fd);
+}
+
+/* With a rare kind of branch, nothing overwrites what the last arming left. */
+static void test_rearmed(struct branch_env *env)
+{
+	const struct known_branch *jump = &branch_user_path[USER_PATH_LEN - 2];
+	const struct shot *shot = &env->skel->bss->shot;
+	struct bpf_program *prog = env->skel->progs.plain;
+	int fd = branch_arm(BR(USER) | BR(IND_JUMP)), i, before = -1, err;
+
+	if (fd < 0)
+		return;
+
+	/* No logging until the second snapshot: stdio would flush the ring. */
+	for (i = 0; i < MAX_TRIES && before && branch_run_after_user_path(prog); i++)
+		before = branch_find(shot, jump);
+	err = ioctl(fd, PERF_EVENT_IOC_DISABLE) ?: ioctl(fd, PERF_EVENT_IOC_ENABLE);
+	branch_run(prog);
+
+	ASSERT_OK(err, "pause");
+	ASSERT_EQ(before, 0, "recorded while armed");
+	ASSERT_EQ(branch_find(shot, jump), -1, "gone after the pause");
+	close(fd);
+}
+
+/* Both rings with any branch is the one filter that leaves empty slots in samples. */
+static void test_part_filled(struct branch_env *env)
+{
+	struct bpf_link *link = bpf_program__attach(env->skel->progs.after_wipe);
+
+	if (!ASSERT_OK_PTR(link, "attach"))
+		return;
+	close(branch_arm(KERNEL_ANY | BR(USER)));
+	bpf_link__destroy(link);
+
+	ASSERT_GT(env->skel->bss->slots_counted, 0, "records");
+	ASSERT_EQ(env->skel->bss->empty_slots_counted, 0, "empty records");
+}
+
+static void test_pmu_disabled(struct branch_env *env)
+{
+	int fd = arm_and_fill(env);
+	struct bpf_link *link;
+
+	link = bpf_program__attach(env->skel->progs.in_disabled_pmu);
+	if (ASSERT_OK_PTR(link, "attach")) {
+		int second = branch_arm(KERNEL_ANY);
+
+		check_empty(&env->skel->bss->hook_shot, BPF_BRANCH_PAUSED);
+		bpf_link__destroy(link);
+		close(second);
+	}
+	close(fd);
+}
+
+static void test_stopped_by_hardware(struct branch_env *env)
+{
+	struct shot *shot = &env->skel->bss->shot;
+	int fd = arm_and_fill(env), i;
+
+	/* A task switch would start it again. */
+	for (i = 0; i < MAX_TRIES; i++) {
+		shot->controls_changed = 0;
+		if (!branch_run(env->skel->progs.after_foreign_stop) ||
+		    shot->status.reason == BPF_BRANCH_PAUSED)
+			break;
+	}
+
+	check_empty(shot, BPF_BRANCH_PAUSED);
+	close(fd);
+}
+
+static void test_nested(struct branch_env *env)
+{
+	const struct known_branch *path = env->skel->bss->kernel_path;
+	int fd = branch_arm(KERNEL_ANY);
+	struct bpf_link *link;
+
+	link = bpf_program__attach_kprobe(env->skel->progs.in_snapshot, false,
+					  "intel_pmu_lbr_read_into");
+	if (ASSERT_OK_PTR(link, "attach") &&
+	    branch_run_undisturbed(env, env->skel->progs.after_path, KERNEL_PATH_LEN + 4)) {
+		check_empty(&env->skel->bss->hook_shot, BPF_BRANCH_NESTED);
+		ASSERT_GT(branch_find(&env->skel->bss->shot, &path[0]), 0, "outer snapshot whole");
+	}
+
+	bpf_link__destroy(link);
+	close(fd);
+}
+
+void serial_test_branch_snapshot_stale(void)
+{
+	static const struct {
+		const char *name;
+		void (*run)(struct branch_env *env);
+	} subtests[] = {
+		{ "closed", test_closed },
+		{ "disabled", test_disabled },
+		{ "other_task", test_other_task },
+		{ "guest", test_guest },
+		{ "rearmed", test_rearmed },
+		{ "part_filled", test_part_filled },
+		{ "pmu_disabled", test_pmu_disabled },
+		{ "stopped_by_hardware", test_stopped_by_hardware },
+		{ "nested", test_nested },
+	};
+	struct branch_env env;
+	int i;
+
+	if (!branch_env_setup(&env))
+		return;
+
+	for (i = 0; i < ARRAY_SIZE(subtests); i++) {
+		if (!test__start_subtest(subtests[i].name))
+			continue;
+
+		memset(&env.skel->bss->shot, 0, sizeof(struct shot));
+		memset(&env.skel->bss->hook_shot, 0, sizeof(struct shot));
+		subtests[i].run(&env);
+	}
+
+	branch_env_cleanup(&env);
+}

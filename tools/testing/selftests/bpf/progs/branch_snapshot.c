@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdbool.h>
+#include <linux/bpf.h>
+#include <linux/perf_event.h>
+#include <bpf/bpf_helpers.h>
+#include "../test_kmods/bpf_test_branches.h"
+#include "branch_snapshot.h"
+
+char _license[] SEC("license") = "GPL";
+
+extern void bpf_test_branches_take(void) __ksym;
+extern void bpf_test_branches_describe(void *path, __u32 path__sz) __ksym;
+extern void bpf_test_branches_controls(struct pmu_controls *controls) __ksym;
+extern void bpf_test_branches_stop_lbr(void) __ksym;
+
+#define IRETQ	0xcf48
+#define ERETS	0xca010ff2
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, int);
+	__type(value, int);
+} samples SEC(".maps");
+
+__u32 test_tid;
+__u64 nr_wanted = MAX_RECORDS;
+
+struct known_branch kernel_path[KERNEL_PATH_LEN];
+struct shot shot;		/* by the program that the test runs */
+struct shot hook_shot;		/* by a program that it attaches */
+
+struct perf_branch_entry sample_before[MAX_RECORDS], sample_after[MAX_RECORDS];
+__u32 samples_changed;
+__u32 slots_counted, empty_slots_counted;
+
+static __always_inline void take(struct shot *s, __u64 size)
+{
+	s->ret = bpf_get_branch_snapshot(s->records, size, 0);
+}
+
+static __always_inline void take_after_path(struct shot *s)
+{
+	__u64 size = nr_wanted * sizeof(s->records[0]);
+
+	if (size > sizeof(s->records))
+		size = sizeof(s->records);
+
+	/* Keep the test above from moving between the two calls. */
+	barrier_var(size);
+	bpf_test_branches_take();
+	take(s, size);
+}
+
+static bool is_interrupt_return(__u64 address)
+{
+	__u32 text = 0;
+
+	bpf_probe_read_kernel(&text, sizeof(text), (void *)address);
+	return (__u16)text == IRETQ || text == ERETS;
+}
+
+static void finish(struct shot *s)
+{
+	__u32 i;
+
+	bpf_get_branch_snapshot(&s->status, sizeof(s->status), BPF_F_BRANCH_STATUS);
+
+	for (i = 0; i < MAX_RECORDS && !is_interrupt_return(s->records[i].from); i++)
+		;
+	s->nr_since_interrupt = i;
+	s->runs++;
+}
+
+static void take_watching_controls(struct shot *s)
+{
+	struct pmu_controls before = {}, after = {};
+
+	bpf_test_branches_controls(&before);
+	take(s, sizeof(s->records));
+	bpf_test_branches_controls(&after);
+
+	if (before.global_ctrl != after.global_ctrl || before.debugctl != after.debugctl ||
+	    before.arch_lbr_ctl != after.arch_lbr_ctl)
+		s->controls_changed++;
+	finish(s);
+}
+
+static bool in_test_thread(void)
+{
+	return (__u32)bpf_get_current_pid_tgid() == test_tid;
+}
+
+SEC("raw_tp")
+int describe(void *ctx)
+{
+	bpf_test_branches_describe(kernel_path, sizeof(kernel_path));
+	return 0;
+}
+
+SEC("raw_tp")
+int plain(void *ctx)
+{
+	take_watching_controls(&shot);
+	return 0;
+}
+
+SEC("raw_tp")
+int after_path(void *ctx)
+{
+	take_after_path(&shot);
+	finish(&shot);
+	return 0;
+}
+
+SEC("syscall")
+int after_path_sleepable(void *ctx)
+{
+	take_after_path(&shot);
+	finish(&shot);
+	return 0;
+}
+
+SEC("raw_tp")
+int twice(void *ctx)
+{
+	take(&hook_shot, sizeof(shot.records));
+	take(&shot, sizeof(shot.records));
+	finish(&shot);
+	return 0;
+}
+
+SEC("raw_tp")
+int after_foreign_stop(void *ctx)
+{
+	bpf_test_branches_stop_lbr();
+	take_watching_controls(&shot);
+	return 0;
+}
+
+/* Runs between perf_pmu_disable() and perf_pmu_enable(). */
+SEC("fentry/x86_pmu_add")
+int in_disabled_pmu(void *ctx)
+{
+	if (in_test_thread())
+		take_watching_controls(&hook_shot);
+	return 0;
+}
+
+/* Runs a few branches after the LBR was wiped. */
+SEC("fexit/intel_pmu_lbr_enable_all")
+int after_wipe(void *ctx)
+{
+	int i;
+
+	if (!in_test_thread())
+		return 0;
+	take(&shot, sizeof(shot.records));
+
+	for (i = 0; i < MAX_RECORDS && i * (long)sizeof(shot.records[0]) < shot.ret; i++) {
+		slots_counted++;
+		empty_slots_counted += !shot.records[i].to;
+	}
+	return 0;
+}
+
+/* The test attaches it to the reader that a snapshot calls. */
+SEC("kprobe")
+int in_snapshot(void *ctx)
+{
+	if (in_test_thread())
+		take_watching_controls(&hook_shot);
+	return 0;
+}
+
+SEC("raw_tp/page_fault_kernel")
+int in_page_fault(void *ctx)
+{
+	take(&hook_shot, sizeof(hook_shot.records));
+	hook_shot.runs++;
+	return 0;
+}
+
+SEC("perf_event")
+int in_pmi(struct bpf_perf_event_data *ctx)
+{
+	long size = bpf_read_branch_records(ctx, sample_before, sizeof(sample_before), 0);
+	bool changed;
+	int i;
+
+	take_watching_controls(&hook_shot);
+
+	changed = bpf_read_branch_records(ctx, sample_after, sizeof(sample_after), 0) != size;
+	for (i = 0; i < MAX_RECORDS; i++)
+		changed |= sample_before[i].from != sample_after[i].from;
+	samples_changed += changed;
+
+	return 1;
+}

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A known sequence of kernel branches, and a view of the Intel PMU's controls. */
+#include <linux/bpf.h>
+#include <linux/btf.h>
+#include <linux/module.h>
+#include <linux/perf_event.h>
+
+#include "bpf_test_branches.h"
+
+#ifdef CONFIG_X86_64
+#include <asm/msr.h>
+
+/* Offsets, because objtool allows no pointer to code that lacks an ENDBR. */
+extern const u32 bpf_test_branches_offsets[KERNEL_PATH_LEN][3];
+
+/* A @gap over 127 bytes makes the assembler choose the long encoding. */
+#define TAKE(insn, gap, type)						\
+	"1:	" insn " 2f\n"						\
+	"	.fill " #gap ", 1, 0xcc\n"				\
+	"2:	.pushsection .rodata.branches, \"a\"\n"			\
+	"	.long 1b - bpf_test_branches_take\n"			\
+	"	.long 2b - bpf_test_branches_take\n"			\
+	"	.long %c[" #type "]\n"					\
+	"	.popsection\n"
+
+__bpf_kfunc_start_defs();
+
+__bpf_kfunc void bpf_test_branches_take(void)
+{
+	asm volatile("	.pushsection .rodata.branches, \"a\"\n"
+		     "	.balign 4\n"
+		     "bpf_test_branches_offsets:\n"
+		     "	.popsection\n"
+		     "	cmp %%eax, %%eax\n"
+		     TAKE("jmp", 1, jump)
+		     TAKE("je", 1, cond)
+		     "	jne 3f\n"
+		     TAKE("jmp", 200, jump)
+		     TAKE("je", 200, cond)
+		     TAKE("jae", 2, cond)
+		     TAKE("jmp", 2, jump)
+		     TAKE("jmp", 3, jump)
+		     TAKE("jle", 3, cond)
+		     "3:\n"
+		     : : [jump] "i" (PERF_BR_UNCOND), [cond] "i" (PERF_BR_COND) : "cc");
+}
+
+/* The branches that bpf_test_branches_take() takes, oldest first */
+__bpf_kfunc void bpf_test_branches_describe(void *path, u32 path__sz)
+{
+	unsigned long base = (unsigned long)bpf_test_branches_take;
+	struct known_branch *branch = path;
+	int i;
+
+	for (i = 0; i < KERNEL_PATH_LEN && i < path__sz / sizeof(*branch); i++) {
+		branch[i].from = base + bpf_test_branches_offsets[i][0];
+		branch[i].to = base + bpf_test_branches_offsets[i][1];
+		branch[i].type = bpf_test_branches_offsets[i][2];
+	}
+}
+
+__bpf_kfunc void bpf_test_branches_controls(struct pmu_controls *controls)
+{
+	controls->global_ctrl = native_rdmsrq(MSR_CORE_PERF_GLOBAL_CTRL);
+	controls->debugctl = native_rdmsrq(MSR_IA32_DEBUGCTLMSR);
+	controls->arch_lbr_ctl = boot_cpu_has(X86_FEATURE_ARCH_LBR) ?
+				 native_rdmsrq(MSR_ARCH_LBR_CTL) : 0;
+}
+
+/* Stop the LBR behind perf's back, as a debug exception does. */
+__bpf_kfunc void bpf_test_branches_stop_lbr(void)
+{
+	u32 msr = boot_cpu_has(X86_FEATURE_ARCH_LBR) ? MSR_ARCH_LBR_CTL : MSR_IA32_DEBUGCTLMSR;
+
+	BUILD_BUG_ON(ARCH_LBR_CTL_LBREN != DEBUGCTLMSR_LBR);
+	native_wrmsrq(msr, native_rdmsrq(msr) & ~DEBUGCTLMSR_LBR);
+}
+
+__bpf_kfunc_end_defs();
+
+BTF_KFUNCS_START(bpf_test_branches_ids)
+BTF_ID_FLAGS(func, bpf_test_branches_take)
+BTF_ID_FLAGS(func, bpf_test_branches_describe)
+BTF_ID_FLAGS(func, bpf_test_branches_controls)
+BTF_ID_FLAGS(func, bpf_test_branches_stop_lbr)
+BTF_KFUNCS_END(bpf_test_branches_ids)
+
+static const struct btf_kfunc_id_set bpf_test_branches_set = {
+	.owner	= THIS_MODULE,
+	.set	= &bpf_test_branches_ids,
+};
+
+static int __init bpf_test_branches_init(void)
+{
+	return register_btf_kfunc_id_set(BPF_PROG_TYPE_UNSPEC, &bpf_test_branches_set);
+}
+
+static void __exit bpf_test_branches_exit(void)
+{
+}
+
+module_init(bpf_test_branches_init);
+module_exit(bpf_test_branches_exit);
+#endif /* CONFIG_X86_64 */
+
+MODULE_DESCRIPTION("BPF selftest module for branch snapshots");
+MODULE_LICENSE("GPL");
