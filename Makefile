@@ -1,0 +1,53 @@
+# SPDX-License-Identifier: GPL-2.0
+
+define HELP
+Try it
+  make demo                 boot the patched kernel, show how a system call failed
+  make run [CMD='...']      run CMD in the guest and return its status, or open a shell
+
+Use the series
+  make mbox O=DIR           write the numbered patches for git am
+  make apply LINUX=DIR      apply them to your tree, or change nothing and say why
+
+Change the series
+  make tree [TREE=DIR]      make a kernel git tree with one commit a patch
+  make export [TREE=DIR]    bring that tree's commits back into this checkout
+
+Check it
+  make test                 linters, unit tests, and the selftests on every CPU
+  make test-full            also the stock and debug kernels and all of test_progs
+  make bench                count MSR accesses, instructions and wasted records
+
+Settings
+  BASE=7.3                  kernel series, one of: $(notdir $(wildcard patches/*))
+  CPU=skl                   modelled CPU for demo and run: hsw, skl, spr or none
+  KERNEL=patched            kernel for demo and run: patched, stock or debug
+  SHARE=DIR                 show DIR in the guest as /share, writable
+  LINUX=DIR                 build on this git tree's HEAD, not on Debian's source
+  CACHE=DIR                 toolchain, sources and builds (~/.cache/lbrsnap)
+  MIRROR=URL                Debian mirror (the one in apt's settings)
+endef
+
+# Only the command line sets these, and make must not expand what was typed.
+SETTINGS := BASE CACHE CMD CPU KERNEL LINUX MIRROR O SHARE TREE
+typed = $(if $(filter command,$(origin $1)),$(value $1))
+$(foreach s,$(SETTINGS),$(eval override $s := $$(call typed,$s)))
+export $(SETTINGS) HELP
+
+.PHONY: help demo run mbox apply tree export test test-full bench
+.NOTPARALLEL:
+
+help:
+	@printf '%s\n' "$$HELP"
+
+demo run mbox apply tree export:
+	@harness/$@.sh
+
+test:
+	@tests/run.sh
+
+test-full:
+	@tests/run.sh full
+
+bench:
+	@bench/run.sh

@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Boot $KERNEL on the modelled $CPU. Needs cache.sh.
+
+# qemu DIR SERIAL: DIR is under /cache, and the guest may write to it
+qemu() {
+	local share=() model=() ninep=security_model=none,multidevs=remap
+	[ -z "${SHARE:-}" ] || share=(-virtfs "local,path=/share,mount_tag=share,$ninep")
+	[ "$CPU" = none ] || model=(-plugin "/base/bin/lbr-model.so,cpu=$CPU")
+	# The model fills in the rest of CPUID. With the hypervisor bit, tests skip.
+	in_root timeout --foreground "${GUEST_TIMEOUT:-0}" \
+		qemu-system-x86_64 -nodefaults -no-reboot -display none -serial "$2" \
+		-accel tcg,thread=multi -smp 2 -m 2G \
+		-cpu max,vendor=GenuineIntel,level=28,-hypervisor,-x2apic,-la57,-svm \
+		"${model[@]}" \
+		-virtfs "local,path=/,id=root,mount_tag=/dev/root,readonly=on,$ninep" \
+		-virtfs "local,path=$1,mount_tag=host,$ninep" "${share[@]}" \
+		-kernel /build/arch/x86/boot/bzImage \
+		-append "console=ttyS0 quiet panic=-1 oops=panic init=/repo/harness/init.sh \
+			root=/dev/root rootfstype=9p rootflags=trans=virtio,cache=loose,msize=512000"
+}
+
+# in_guest [COMMAND]: pass on its output and status. Without one, give a shell.
+in_guest() (
+	local dir guest status=0
+	dir=$(mktemp -d "$CACHE/run.XXXXXX")
+	# shellcheck disable=SC2064 # dir is gone by then
+	trap "rm -rf ${dir@Q}" EXIT
+
+	if [ "${1:-}" ]; then
+		printf '%s\n' "${1//$'\r\n'/$'\n'}" >"$dir/command"
+		touch "$dir"/{stdout,stderr}
+		# QEMU stays in the foreground, where Ctrl-C reaches it.
+		exec 4> >(exec cat)
+		guest=$!
+		tail -c +1 -f -s 0.1 --pid=$guest "$dir/stdout" 4>&- &
+		tail -c +1 -f -s 0.1 --pid=$guest "$dir/stderr" >&2 4>&- &
+		qemu "/cache/${dir##*/}" "file:/cache/${dir##*/}/console" </dev/null || status=$?
+		exec 4>&-
+		wait
+	else
+		qemu "/cache/${dir##*/}" mon:stdio || status=$?
+	fi
+
+	[ ! -s "$dir/status" ] || exit "$(<"$dir/status")"
+	[ ! -e "$dir/console" ] || tail -n 60 "$dir/console" >&2
+	say "lbrsnap: the guest stopped before the command ended (QEMU's status: $status)"
+	exit 125
+)

@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Build $KERNEL and what runs on it. Everything is incremental.
+
+. "$(dirname "${BASH_SOURCE[0]}")/cache.sh"
+. "$(dirname "${BASH_SOURCE[0]}")/series.sh"
+
+JOBS=-j$(nproc)
+
+# check_out NAME COMMIT: into a source tree of ours, touching only what differs
+check_out() {
+	local tree=$WORK/$1
+	if [ ! -e "$tree" ]; then
+		rm -rf "$tree.new"
+		plain_git -C "$WORK/stock" worktree prune
+		plain_git -C "$WORK/stock" worktree add --quiet --detach --no-checkout "$tree.new"
+		plain_git -C "$WORK/stock" worktree move "$tree.new" "$tree"
+	fi
+	rm -f "$(plain_git -C "$tree" rev-parse --absolute-git-dir)/index.lock"
+	plain_git -C "$tree" checkout --quiet --force --detach "$2"
+}
+
+# once NAME KEY TITLE COMMAND...: a step, unless it last succeeded with this KEY
+once() {
+	local stamp=$WORK/$1.done key=$2
+	shift 2
+	[ "$(cat "$stamp" 2>/dev/null)" = "$key" ] && return
+	rm -f "$stamp"
+	step "$@"
+	echo "$key" >"$stamp"
+}
+
+check_out_series() {
+	local commit
+	commit=$(commit_series "$WORK/stock")
+	check_out patched "$commit"
+}
+
+ensure_patched_source() {
+	ensure_root
+	ensure_source
+	[ "${SCRATCH:-}" ] || stage_series
+	once source "$(series_hash)" "Applying the series" check_out_series
+}
+
+# What a build of $KERNEL depends on
+kernel_key() {
+	{
+		[ "$KERNEL" = stock ] || series_hash
+		cat "$ROOT/.recipe" "$REPO"/harness/config/* "$REPO/harness/configure.sh"
+	} | sha256sum
+}
+
+compile_kernel() {
+	local fragments=(guest)
+	[ "$KERNEL" != debug ] || fragments+=(debug)
+	in_root /repo/harness/configure.sh "${fragments[@]}"
+	in_root make -C /linux O=/build "$JOBS" bzImage modules
+}
+
+compile_programs() {
+	in_root make -C /repo/model O=/base/bin
+	in_root make -C /repo/bench O=/base/bin
+	in_root make -C /repo/tools/bpf/lbrsnap OUTPUT=/base/bin/
+}
+
+# All that booting needs
+ensure_guest() {
+	ensure_patched_source
+	step "Building the model and the tool" compile_programs
+	once "$KERNEL" "$(kernel_key)" "Building the $KERNEL kernel" compile_kernel
+}
+
+# One test_progs, built with the patched kernel, serves all. Modules cannot.
+ensure_selftests() {
+	local key
+	ensure_guest
+	key="$(kernel_key) $(series_hash) $(sha256sum <"$REPO/harness/selftests.sh")"
+	if [ "$KERNEL" = patched ]; then
+		once selftests "$key" "Building the selftests" in_root /repo/harness/selftests.sh ours
+	else
+		KERNEL=patched ensure_selftests
+		once "$KERNEL-modules" "$key" "Building test modules for the $KERNEL kernel" \
+			in_root /repo/harness/selftests.sh modules
+	fi
+}

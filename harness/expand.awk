@@ -1,0 +1,43 @@
+# SPDX-License-Identifier: GPL-2.0
+# Turn a stored patch into a whole one. Run at the top of the checkout.
+
+# The file as added lines; sets count.
+function added(path,    line, text, got) {
+	count = 0
+	while ((got = getline line <path) > 0) {
+		sub(/\r$/, "", line)
+		text = text "+" line "\n"
+		count++
+	}
+	if (got < 0) {
+		print "lbrsnap: a patch adds " path ", which is missing. Restore it with git." >"/dev/stderr"
+		exit 1
+	}
+	close(path)
+	return text
+}
+
+{ sub(/\r$/, "") }
+
+/^Subject: \[PATCH\]/ && !numbered++ { sub(/\[PATCH\]/, "[PATCH " number "]") }
+
+/^diff --git / { path = substr($4, 3) }
+
+path && /^new file mode / {
+	text = added(path)
+	print
+	if (count)
+		printf "--- /dev/null\n+++ b/%s\n@@ -0,0 +1,%d @@\n%s", path, count, text
+	next
+}
+
+# The stored hunk has one line in place of our entry.
+path == "MAINTAINERS" && /^@@ / {
+	entry = added(path)
+	split($3, range, ",")
+	sub(/ \+[0-9,]+ @@/, " " range[1] "," range[2] + count - 1 " @@")
+}
+
+path == "MAINTAINERS" && $0 == "+<MAINTAINERS>" { printf "%s", entry; next }
+
+{ print }

@@ -1,0 +1,56 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# make export [TREE=DIR]: store the commits after lbrsnap-base in this checkout
+. "$(dirname "$0")/cache.sh"
+. "$(dirname "$0")/series.sh"
+
+tree=$(absolute "${TREE:-$WORK/tree}")
+stored=$REPO/patches/$BASE
+range=lbrsnap-base..HEAD
+tree_git() { plain_git -C "$tree" -c safe.directory="$tree" "$@"; }
+paths() { tree_git log --no-renames --format= --name-only --diff-filter="$1" $range | sort; }
+
+made_from=$(tree_git config lbrsnap.series 2>/dev/null) ||
+	die "$tree was not made by make tree. Run that first, or check TREE=."
+check_linux_version "$tree"
+check_clean "$tree"
+stage_series
+[ "$made_from" = "$(series_hash)" ] ||
+	die "the series in this checkout has changed since make tree, and export would undo that." \
+		"Make a new tree and cherry-pick your commits into it."
+[ "$(tree_git rev-list $range)" ] || die "$tree has no commits after lbrsnap-base."
+[ -z "$(tree_git rev-list --merges $range)" ] || die "$tree has a merge. Rebase it onto lbrsnap-base."
+
+split=$(comm -12 <(paths A) <(paths MDT) | paste -sd' ')
+[ -z "$split" ] || die "one patch must add a file whole, but a later one changes: $split." \
+	"Fold the change in with git commit --fixup and git rebase -i --autosquash lbrsnap-base."
+for file in $(comm -23 <(paths A) <(added_files | sort)); do
+	[ ! -e "$REPO/$file" ] || tree_git show "HEAD:$file" | cmp -s - "$REPO/$file" ||
+		die "the series would add $file, and this checkout has another such file. Rename one."
+done
+
+# Everything is made in $SCRATCH first, so that an error changes nothing.
+mkdir "$SCRATCH"/{mails,patches,files}
+tree_git format-patch --quiet --zero-commit --no-numbered --no-stat --no-signature --no-renames \
+	-o "$SCRATCH/mails" $range
+without_offsets() { sed 's/^@@ .*/@@/' "$1"; }
+for mail in "$SCRATCH/mails"/*; do
+	name=${mail##*/}
+	ENTRY=$SCRATCH/files/MAINTAINERS awk -f "$REPO/harness/collapse.awk" <"$mail" >"$SCRATCH/patches/$name"
+	# Another point release moves hunks. That is no change to the patch.
+	if [ -e "$stored/$name" ] &&
+	   cmp -s <(without_offsets "$stored/$name") <(without_offsets "$SCRATCH/patches/$name"); then
+		cp "$stored/$name" "$SCRATCH/patches"
+	fi
+done
+paths A | tar -c -C "$tree" -T - | tar -x -C "$SCRATCH/files"
+
+comm -13 <(paths A) <(added_files | sort) | (cd "$REPO" && xargs -r rm --)
+rm "$stored"/*.patch
+cp "$SCRATCH/patches"/* "$stored"
+cp -R "$SCRATCH/files/." "$REPO"
+
+rm "$SCRATCH/series"/*
+write_series "$SCRATCH/series"
+tree_git config lbrsnap.series "$(series_hash)"
+echo "Exported $(tree_git rev-list --count $range) patches. git status shows what changed."

@@ -1,0 +1,53 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The guest's first process. Its root is the toolchain, read-only.
+set -e
+
+export PATH=/base/bin:/usr/bin:/usr/sbin HOME=/tmp LC_ALL=C.UTF-8
+
+mount -t proc proc /proc
+mount -t sysfs sysfs /sys
+mount -t devtmpfs devtmpfs /dev
+mount -t tmpfs tmpfs /tmp
+mount -t tmpfs tmpfs /run
+mkdir /dev/pts /run/host
+mount -t devpts devpts /dev/pts
+mount -t debugfs debugfs /sys/kernel/debug
+mount -t tracefs tracefs /sys/kernel/tracing
+mount -t bpf bpf /sys/fs/bpf
+mount -t 9p host /run/host
+ln -s /proc/self/fd /dev/fd
+ln -s fd/0 /dev/stdin
+ln -s fd/1 /dev/stdout
+ln -s fd/2 /dev/stderr
+cd /tmp
+if grep -qsax share /sys/bus/virtio/devices/*/mount_tag; then
+	mount -t 9p share /share
+	cd /share
+fi
+
+# An emulated PMI is slow enough for perf to throttle all sampling.
+echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent
+
+set +e
+if [ -e /run/host/command ]; then
+	# Through pipes, so that reopening /dev/stdout truncates nothing.
+	mkfifo /run/stdout /run/stderr
+	cat /run/stdout >>/run/host/stdout &
+	copiers=($!)
+	cat /run/stderr >>/run/host/stderr &
+	copiers+=($!)
+	setsid -w bash /run/host/command </dev/null >/run/stdout 2>/run/stderr
+	status=$?
+	# What the command left running would hold the pipes open.
+	pkill -KILL --inverse --session 0
+	wait "${copiers[@]}"
+else
+	echo "lbrsnap is on the PATH, test_progs is in /build/selftests. Leave with exit."
+	setsid -w -c bash -i <>/dev/ttyS0 >&0 2>&0
+	status=$?
+fi
+
+echo "$status" >/run/host/status
+sync
+exec perl -e 'syscall 169, 0xfee1dead, 0x28121969, 0x4321fedc' # reboot(2): power off

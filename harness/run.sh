@@ -1,0 +1,14 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# make run [CMD='...']
+. "$(dirname "$0")/build.sh"
+. "$(dirname "$0")/boot.sh"
+
+SHARE=${SHARE:+$(absolute "$SHARE")}
+[[ -z $SHARE || -d $SHARE ]] || die "$SHARE is not a directory. Check SHARE=."
+[[ ${CMD:-} || -t 0 ]] || die "a shell needs a terminal. Give a command with CMD='...'."
+
+lock_cache
+ensure_selftests
+unlock_cache
+in_guest "${CMD:-}"

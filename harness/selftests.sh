@@ -1,0 +1,41 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# In the toolchain: build the BPF selftests.
+#   ours     test_progs with the branch tests only, in /build/selftests
+#   all      all of test_progs, in /build/selftests-all
+#   modules  the test modules for this kernel, beside the patched kernel's test_progs
+set -eu
+
+jobs=-j$(nproc)
+out=/build/selftests
+
+# clang 19 crashes on libarena, and some tests need options that the guest lacks.
+make_test_progs() {
+	mkdir -p "$out"
+	make -C /linux/tools/testing/selftests/bpf "$jobs" O=/build OUTPUT="$out" \
+		SKIP_DOCS=1 SKIP_LLVM=1 LIBARENA_SKEL= "$@" test_progs
+}
+
+case $1 in
+ours)
+	# The kernel's Makefile takes every test that it sees, so hide the others.
+	cd /linux/tools/testing/selftests/bpf
+	for dir in progs prog_tests; do
+		mkdir -p "$out/$dir"
+		rsync -a --delete --include='*branch_snapshot*' --include='*perf_branches.c' \
+			--exclude='*' "$dir/" "$out/$dir"
+		mount --bind "$out/$dir" "$dir"
+	done
+	make_test_progs LSKELS= LSKELS_SIGNED= LSKELS_EXTRA= LINKED_SKELS=
+	;;
+all)
+	out+=-all
+	make_test_progs BPF_STRICT_BUILD=0
+	;;
+modules)
+	mkdir -p "$out/src"
+	cp -p /base/patched/tools/testing/selftests/bpf/test_kmods/{Makefile,*.[ch]} "$out/src"
+	make -C /build "$jobs" M="$out/src" modules
+	cp "$out"/src/*.ko /base/patched.build/selftests/test_progs "$out"
+	;;
+esac
