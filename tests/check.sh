@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# A test prints "ok NAME", "not ok NAME" or "skip NAME". run.sh counts those lines.
+
+# check NAME COMMAND...: every command inside a function must succeed
+check() {
+	local name=$1 output status options=$-
+	shift
+	set +e
+	output=$(set -e; "$@" 2>&1 </dev/null)
+	status=$?
+	[[ $options != *e* ]] || set -e
+	if [ $status = 0 ]; then
+		echo "ok $name"
+	else
+		echo "not ok $name"
+		tail -n 60 <<<"$output" | sed 's/^/    /'
+	fi
+}
+
+# gives STATUS PATTERN COMMAND...: the status, and a line of either output, match
+gives() {
+	local expected=$1 pattern=$2 output status=0
+	shift 2
+	output=$("$@" 2>&1) || status=$?
+	[ "$status" = "$expected" ] && grep -qE -- "$pattern" <<<"$output" && return
+	printf '%s\n' "$output" "wanted status $expected and /$pattern/, got status $status"
+	return 1
+}

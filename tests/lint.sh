@@ -1,0 +1,42 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# In the toolchain: linters and type checkers, on our code only.
+. "$(dirname "$0")/check.sh"
+cd /repo || exit
+
+# Only a person signs off, the base has no history, and one entry lists all files.
+checkpatch() {
+	/linux/scripts/checkpatch.pl --strict --quiet --show-types --root=/linux --no-signoff \
+		--ignore UNKNOWN_COMMIT_ID,FILE_PATH_CHANGES "$@"
+}
+
+for mail in /base/mbox/*; do
+	check "checkpatch ${mail##*/}" checkpatch "$mail"
+done
+
+# These programs have libc's types, and neither the kernel's nor its macros.
+check "checkpatch on the model, bench and tests" checkpatch --file \
+	--ignore PREFER_KERNEL_TYPES,PREFER_DEFINED_ATTRIBUTE_MACRO,CAMELCASE \
+	model/*.[ch] bench/*.[ch] tests/*.c
+
+check shellcheck shellcheck .ci/run harness/*.sh bench/*.sh tests/*.sh
+
+# Debian's sparse predates __typeof_unqual__, and takes __typeof__ for it.
+sparse_and_warnings() {
+	local ours objects
+	mapfile -t ours < <(find arch include kernel -type f)
+	mapfile -t objects < <(printf '%s\n' "${ours[@]}" arch/x86/events/intel/lbr.c | sed -n 's/\.c$/.o/p')
+
+	mkdir -p /base/lint.build
+	cp -p /build/.config /base/lint.build
+	(cd /base/lint.build && rm -f "${objects[@]}")
+	make -C /linux O=/base/lint.build -j"$(nproc)" W=1 C=1 \
+		CHECK='sparse -D__typeof_unqual__=__typeof__' "${objects[@]}" >/base/lint.log 2>&1 ||
+		{ tail /base/lint.log; return 1; }
+
+	for object in "${objects[@]}"; do
+		grep -q "CHECK .*${object%.o}.c" /base/lint.log
+	done
+	! grep -E ': (warning|error)' /base/lint.log | grep -F "$(printf '%s:\n' "${ours[@]}")"
+}
+check "sparse and W=1" sparse_and_warnings

@@ -1,0 +1,69 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# In the guest: lbrsnap as a user runs it. tool.sh CPU
+. "$(dirname "$0")/check.sh"
+cd /tmp || exit
+
+if [ "$1" = none ]; then
+	check "tool names the missing LBR" gives 125 'cannot arm the LBR' lbrsnap trace do_prlimit -- true
+	exit
+fi
+
+too_many_files=(prlimit --nofile=2000000000 true)
+
+shows_path() {
+	lbrsnap trace do_prlimit -- "${too_many_files[@]}" >out || [ $? = 1 ]
+	cat out
+	grep -q '^do_prlimit returned -1 (EPERM) in prlimit (pid [0-9]*)$' out
+	# The newest branch shown is the function's own return.
+	grep -B1 '^  6 more records went to' out | grep -qE ' do_prlimit\+0x[0-9a-f]+ +-> bpf_trampoline'
+}
+check "tool shows the path to a failure" shows_path
+[ "$1" = skl ] || exit 0
+
+only_the_command() {
+	(while :; do "${too_many_files[@]}" 2>/dev/null || :; done) &
+	lbrsnap trace do_prlimit -- sh -c 'sleep 1; env true' >out
+	kill $!
+	grep -q ' in env ' out
+	! grep ' in prlimit ' out
+}
+check "tool follows descendants and no other process" only_the_command
+
+escapes_names() {
+	cp /bin/true $'./a\e[2J\nb'
+	lbrsnap trace do_prlimit -- $'./a\e[2J\nb' >out
+	grep -qF 'in a\x1b[2J\x0ab (pid' out
+}
+check "tool escapes a process name" escapes_names
+
+in_module() {
+	insmod /build/selftests/bpf_testmod.ko
+	gives 0 ' bpf_testmod_loop_test\+0x[0-9a-f]+ \[bpf_testmod\]' \
+		lbrsnap trace bpf_testmod_loop_test -- sh -c 'for i in 1 2; do head -c 99 /sys/kernel/bpf_testmod; done; :'
+	rmmod bpf_testmod
+}
+check "tool traces a function in a module" in_module
+
+stops_cleanly() {
+	lbrsnap trace do_prlimit -- sh -c 'touch started; exec sleep 600' >out &
+	until [ -e started ]; do kill -0 $!; sleep 0.2; done
+	kill $!
+	wait $! || [ $? = 143 ]
+	grep -q '^do_prlimit returned' out
+	for _ in {1..50}; do
+		[ "$(bpftool link)" ] || return 0
+		sleep 0.2
+	done
+	return 1
+}
+check "tool flushes and detaches on SIGTERM" stops_cleanly
+
+check "tool passes the status on" gives 7 'did not call ksys_sync' lbrsnap trace ksys_sync -- sh -c 'exit 7'
+check "tool takes any letter case" gives 0 '^do_prlimit returned 0' lbrsnap TRACE Do_Prlimit -- true
+check "tool refuses an unknown function" gives 125 "no function 'no\\\\x1bsuch'" lbrsnap trace $'no\esuch' -- true
+check "tool reports a missing command" gives 127 "cannot run 'nothing'" lbrsnap trace do_prlimit -- nothing
+check "tool wants --" gives 125 "expected -- before 'true'" lbrsnap trace do_prlimit true
+check "tool wants root" gives 125 'Run as root' \
+	setpriv --reuid 1000 --inh-caps -all lbrsnap trace do_prlimit -- true
+check "tool has help" gives 0 '^Usage: lbrsnap trace' lbrsnap --help
