@@ -4,6 +4,7 @@
 
 #include <linux/perf_event.h>
 
+#include "bits.h"
 #include "probes.skel.h"
 #include "stats.h"
 

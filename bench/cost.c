@@ -35,11 +35,11 @@ void measure_cost(struct probes *probes)
 		{ probes->progs.deep_32, 32 },
 	};
 
-	for (size_t f = 0; f < sizeof(filters) / sizeof(filters[0]); f++) {
+	for (size_t f = 0; f < ARRAY_SIZE(filters); f++) {
 		int fd = arm_lbr(filters[f].bits);
 		struct stats empty = run_probed(probes->progs.deep_empty, deep_workload);
 
-		for (size_t s = 0; s < sizeof(sizes) / sizeof(sizes[0]); s++)
+		for (size_t s = 0; s < ARRAY_SIZE(sizes); s++)
 			print_cost(probes, filters[f].name, "readlink", sizes[s].asked,
 				   run_probed(sizes[s].prog, deep_workload), empty);
 

@@ -16,7 +16,11 @@ static __always_inline int snapshot(unsigned int n)
 	return 0;
 }
 
-#define PROBE(name, section, n)	SEC(section) int name(void) { return snapshot(n); }
+#define PROBE(name, section, n)	\
+	SEC(section) int name(void)	\
+	{				\
+		return snapshot(n);	\
+	}
 
 SEC("fexit/do_readlinkat")
 int deep_empty(void)

@@ -21,7 +21,8 @@ static void locate_function(void)
 	char name[512];
 	__u64 address;
 
-	while (file && !function_end && fscanf(file, "%llx %*c %511s%*[^\n]", &address, name) == 2) {
+	while (file && !function_end &&
+	       fscanf(file, "%llx %*c %511s%*[^\n]", &address, name) == 2) {
 		if (function_start)
 			function_end = address;
 		else if (!strcmp(name, FUNCTION))
@@ -45,7 +46,7 @@ static bool is_return(const struct perf_branch_entry *record)
 
 static bool is_unprobed(const struct perf_branch_entry *record)
 {
-	for (size_t i = 0; i < sizeof(unprobed) / sizeof(unprobed[0]); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(unprobed); i++)
 		if (unprobed[i].from == record->from && unprobed[i].to == record->to)
 			return true;
 
@@ -73,7 +74,8 @@ void measure_waste(struct probes *probes)
 		landmark_t *is_landmark;
 	} hooks[] = {
 		{ "fexit", probes->progs.deep_32, deep_workload, is_return },
-		{ "fexit, after three helpers", probes->progs.after_helpers, deep_workload, is_return },
+		{ "fexit, after three helpers", probes->progs.after_helpers,
+		  deep_workload, is_return },
 		{ "fentry", probes->progs.on_fentry, deep_workload, is_call },
 		{ "raw tracepoint", probes->progs.on_raw_tp, shallow_workload, is_unprobed },
 		{ "tp_btf", probes->progs.on_tp_btf, shallow_workload, is_unprobed },
@@ -93,7 +95,7 @@ void measure_waste(struct probes *probes)
 	run_probed(probes->progs.shallow_32, shallow_workload);
 	memcpy(unprobed, probes->bss->records + own, sizeof(unprobed) - own * sizeof(*unprobed));
 
-	for (size_t h = 0; h < sizeof(hooks) / sizeof(hooks[0]); h++) {
+	for (size_t h = 0; h < ARRAY_SIZE(hooks); h++) {
 		unsigned int wasted = count_wasted(probes, hooks[h].prog, hooks[h].workload,
 						   hooks[h].is_landmark);
 

@@ -6,8 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define BIT(n)		(1ULL << (n))
-#define LOW_BITS(n)	(BIT(n) - 1)
+#include "bits.h"
 
 enum branch_kind {
 	BRANCH_NONE,

@@ -30,14 +30,12 @@ static const char * const reg_names[NR_REGS] = {
 void guest_init(struct guest *guest)
 {
 	GArray *all = qemu_plugin_get_registers();
+	qemu_plugin_reg_descriptor *descriptors = (void *)all->data;
 
-	for (guint i = 0; i < all->len; i++) {
-		qemu_plugin_reg_descriptor *reg = &g_array_index(all, qemu_plugin_reg_descriptor, i);
-
+	for (guint i = 0; i < all->len; i++)
 		for (int r = 0; r < NR_REGS; r++)
-			if (!strcmp(reg->name, reg_names[r]))
-				guest->regs[r] = reg->handle;
-	}
+			if (!strcmp(descriptors[i].name, reg_names[r]))
+				guest->regs[r] = descriptors[i].handle;
 
 	g_array_free(all, true);
 	guest->buf = g_byte_array_new();

@@ -111,9 +111,11 @@ static void on_block(unsigned int index, void *ends_in_rdpmc)
 	uint64_t pc = guest_reg(guest, RIP);
 
 	if (vcpu->rdpmc_traps && pc == vcpu->ud_handler && guest_trapped_on_rdpmc(guest)) {
+		uint64_t count = counters_rdpmc(&vcpu->pmu.counters, guest_reg(guest, RCX));
+
 		vcpu->rdpmc_traps--;
 		vcpu->note.bits = 0;
-		guest_finish_rdpmc(guest, counters_rdpmc(&vcpu->pmu.counters, guest_reg(guest, RCX)));
+		guest_finish_rdpmc(guest, count);
 	}
 
 	end_block(vcpu, pc, false);
@@ -207,7 +209,8 @@ static void on_translation(struct qemu_plugin_tb *tb, void *data G_GNUC_UNUSED)
 		/* One by one, so that a fault within a block leaves the count exact. */
 		emit_inline(insn, QEMU_PLUGIN_INLINE_ADD_U64, VCPU_FIELD(instructions), 1);
 		if (note.kind)
-			emit_inline(insn, QEMU_PLUGIN_INLINE_STORE_U64, VCPU_FIELD(note), note.bits);
+			emit_inline(insn, QEMU_PLUGIN_INLINE_STORE_U64, VCPU_FIELD(note),
+				    note.bits);
 
 		system = decode_system_insn(code, note.size);
 		if (system)
@@ -240,7 +243,7 @@ QEMU_PLUGIN_EXPORT int qemu_plugin_install(qemu_plugin_id_t id, const qemu_info_
 	if (argc == 1 && g_str_has_prefix(argv[0], "cpu="))
 		profile = profile_find(argv[0] + strlen("cpu="));
 	if (!profile) {
-		fprintf(stderr, "LBR model: the one option is cpu=NAME, with a name from profile.c\n");
+		fprintf(stderr, "LBR model: needs cpu=NAME, with a name from profile.c\n");
 		return -1;
 	}
 

@@ -6,18 +6,23 @@ cd /repo || exit
 
 # Only a person signs off, the base has no history, and one entry lists all files.
 checkpatch() {
-	/linux/scripts/checkpatch.pl --strict --quiet --show-types --root=/linux --no-signoff \
+	/linux/scripts/checkpatch.pl --strict --quiet --show-types --root=/base/stock --no-signoff \
 		--ignore UNKNOWN_COMMIT_ID,FILE_PATH_CHANGES "$@"
 }
 
+# User space has libc's types and not the kernel's macros. BPF programs use
+# volatile for settings, and macros to stamp out programs.
+user_space=PREFER_KERNEL_TYPES,PREFER_DEFINED_ATTRIBUTE_MACRO,CAMELCASE
+user_space+=,VOLATILE,MACRO_WITH_FLOW_CONTROL
+
 for mail in /base/mbox/*; do
-	check "checkpatch ${mail##*/}" checkpatch "$mail"
+	ignore=()
+	grep '^+++ ' "$mail" | grep -qv '^+++ b/tools/' || ignore=(--ignore "$user_space")
+	check "checkpatch ${mail##*/}" checkpatch "${ignore[@]}" "$mail"
 done
 
-# These programs have libc's types, and neither the kernel's nor its macros.
-check "checkpatch on the model, bench and tests" checkpatch --file \
-	--ignore PREFER_KERNEL_TYPES,PREFER_DEFINED_ATTRIBUTE_MACRO,CAMELCASE \
-	model/*.[ch] bench/*.[ch] tests/*.c
+check "checkpatch on the model, bench and tests" \
+	checkpatch --ignore "$user_space" --file model/*.[ch] bench/*.[ch] tests/*.c
 
 check shellcheck shellcheck .ci/run harness/*.sh bench/*.sh tests/*.sh
 

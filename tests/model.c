@@ -92,7 +92,7 @@ static void test_decoding(void)
 		{ "\x48\xc3", 1, BRANCH_NONE },
 	};
 
-	for (size_t i = 0; i < sizeof(cases) / sizeof(cases[0]); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
 		EXPECT(decode_branch(BYTES(cases[i].code), cases[i].size), cases[i].kind);
 
 	EXPECT(decode_system_insn(BYTES("\x3e\x0f\x30"), 3), INSN_WRMSR);
@@ -109,7 +109,7 @@ static void test_ring_against_a_log(void)
 
 	record_with(0, ARCH_ALL);
 
-	for (size_t i = 0; i < sizeof(log) / sizeof(log[0]); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(log); i++) {
 		enum branch_kind kind = 1 + rand_r(&seed) % (NR_BRANCH_KINDS - 1);
 		uint64_t to = KERNEL + (rand_r(&seed) % 4 ? 16 + i : 5);
 		unsigned int age = rand_r(&seed) % pmu.profile->lbr_depth;
@@ -276,7 +276,7 @@ int main(void)
 
 	run("skl", "decoding", test_decoding);
 
-	for (size_t i = 0; i < sizeof(cpus) / sizeof(cpus[0]); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(cpus); i++) {
 		run(cpus[i], "ring against a log", test_ring_against_a_log);
 		run(cpus[i], "filter by kind", test_filter_by_kind);
 		run(cpus[i], "filter by target ring", test_filter_by_target_ring);

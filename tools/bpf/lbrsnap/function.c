@@ -17,7 +17,8 @@ static int find_in_any_case(const struct btf *btf, const char *name)
 	for (__u32 id = 1; exact < 0 && id < btf__type_cnt(btf); id++) {
 		const struct btf_type *type = btf__type_by_id(btf, id);
 
-		if (btf_is_func(type) && !strcasecmp(btf__name_by_offset(btf, type->name_off), name))
+		if (btf_is_func(type) &&
+		    !strcasecmp(btf__name_by_offset(btf, type->name_off), name))
 			return id;
 	}
 
@@ -90,8 +91,7 @@ int function_find(struct function *function, const char *name)
 	btf__free(vmlinux);
 
 	if (!found)
-		complain("no function '%s': misspelt, inlined or its module not loaded. See /proc/kallsyms.",
-			 name);
+		complain("no function '%s': misspelt, inlined, or in a module not loaded?", name);
 	else if (!function->name)
 		complain("out of memory");
 

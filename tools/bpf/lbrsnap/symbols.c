@@ -27,12 +27,13 @@ static int add_symbol(struct symbols *symbols, size_t *capacity, const char *lin
 	char type;
 
 	if (symbols->nr == *capacity) {
-		struct symbol *table = reallocarray(symbols->table, *capacity * 2 + 1, sizeof(*table));
+		size_t larger = *capacity * 2 + 1;
+		struct symbol *table = reallocarray(symbols->table, larger, sizeof(*table));
 
 		if (!table)
 			return -1;
 		symbols->table = table;
-		*capacity = *capacity * 2 + 1;
+		*capacity = larger;
 	}
 
 	if (sscanf(line, "%llx %c %ms [%m[^]]", &symbol.start, &type, &symbol.name,
@@ -54,10 +55,11 @@ static void set_ends(struct symbols *symbols)
 {
 	for (size_t i = 0; i < symbols->nr; i++) {
 		struct symbol *symbol = &symbols->table[i];
+		__u64 next = i + 1 < symbols->nr ? symbol[1].start : ~0ULL;
 
-		symbol->end = i + 1 < symbols->nr ? symbol[1].start : symbol->start + MAX_LOOSE_SIZE;
-		if (symbol->module && symbol->end - symbol->start > MAX_LOOSE_SIZE)
-			symbol->end = symbol->start + MAX_LOOSE_SIZE;
+		if ((symbol->module || next == ~0ULL) && next - symbol->start > MAX_LOOSE_SIZE)
+			next = symbol->start + MAX_LOOSE_SIZE;
+		symbol->end = next;
 	}
 }
 

@@ -53,7 +53,7 @@ static int attach(struct session *session)
 	if (err == -EPERM)
 		complain("not allowed to load a tracing program. Run as root.");
 	else if (err)
-		complain("cannot attach to %s: %s. It may be notrace, variadic or renamed; try its caller.",
+		complain("cannot trace %s: %s. If it is notrace or renamed, try its caller.",
 			 name, strerror(-err));
 	return err;
 }
@@ -99,6 +99,7 @@ static int follow_command(struct session *session)
 
 static int summarise(const struct session *session)
 {
+	int prog_fd = bpf_program__fd(session->bpf->progs.on_return);
 	struct bpf_prog_info info = {};
 	__u32 size = sizeof(info);
 
@@ -108,8 +109,7 @@ static int summarise(const struct session *session)
 	else if (!session->calls)
 		complain("the command did not call %s", session->function.name);
 
-	if (!bpf_prog_get_info_by_fd(bpf_program__fd(session->bpf->progs.on_return), &info, &size) &&
-	    info.recursion_misses)
+	if (!bpf_prog_get_info_by_fd(prog_fd, &info, &size) && info.recursion_misses)
 		complain("missed %llu calls that interrupted another one", info.recursion_misses);
 
 	if (session->calls && !session->calls_with_records) {

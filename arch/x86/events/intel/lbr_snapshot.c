@@ -44,7 +44,7 @@ bool lbr_hold_voids_sample(void)
 
 /*
  * Up to the write that clears @enable, every taken branch costs the caller a
- * record. Hence the native and raw accessors, and tests that fall through.
+ * record. Hence the native and raw accessors, and tests that do not jump.
  *
  * The stop and the restart are in one stack frame, so that an LBR in
  * call-stack mode sees neither half of the calls in between.

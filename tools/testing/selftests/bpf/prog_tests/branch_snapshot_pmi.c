@@ -44,6 +44,7 @@ static bool sampler_start(struct sampler *sampler, struct branch_env *env, __u64
 {
 	struct perf_event_attr attr = branch_event_attr(filter);
 	int key = 0;
+
 	LIBBPF_OPTS(perf_buffer_raw_opts, opts, .cpu_cnt = 1, .cpus = &env->cpu, .map_keys = &key);
 
 	attr.sample_period = period;
@@ -118,7 +119,8 @@ static void test_pmi_in_snapshot(struct branch_env *env)
 		if (round % 64 == 0) {
 			__u64 period = 10000 + rand_r(&seed) % 4096;
 
-			ioctl(perf_buffer__buffer_fd(sampler.ring, 0), PERF_EVENT_IOC_PERIOD, &period);
+			ioctl(perf_buffer__buffer_fd(sampler.ring, 0), PERF_EVENT_IOC_PERIOD,
+			      &period);
 		}
 
 		torn += !agrees(shot, &reference, nr);

@@ -41,7 +41,8 @@ static void test_kernel_path(struct branch_env *env, struct bpf_program *prog, _
 	if (branch_run_undisturbed(env, prog, PATH_AND_CALLS)) {
 		first = branch_find(shot, &path[KERNEL_PATH_LEN - 1]);
 		if (ASSERT_GE(first, 0, "path found"))
-			check_path(shot, first, path, KERNEL_PATH_LEN, types, filter & BR(TYPE_SAVE));
+			check_path(shot, first, path, KERNEL_PATH_LEN, types,
+				   filter & BR(TYPE_SAVE));
 	}
 	close(fd);
 }

@@ -8,11 +8,6 @@
 
 char _license[] SEC("license") = "GPL";
 
-extern void bpf_test_branches_take(void) __ksym;
-extern void bpf_test_branches_describe(void *path, __u32 path__sz) __ksym;
-extern void bpf_test_branches_controls(struct pmu_controls *controls) __ksym;
-extern void bpf_test_branches_stop_lbr(void) __ksym;
-
 #define IRETQ	0xcf48
 #define ERETS	0xca010ff2
 

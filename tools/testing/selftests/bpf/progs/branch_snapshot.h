@@ -14,4 +14,11 @@ struct shot {
 	__u32 runs;
 };
 
+#ifdef __bpf__
+__ksym void bpf_test_branches_take(void);
+__ksym void bpf_test_branches_describe(void *path, __u32 path__sz);
+__ksym void bpf_test_branches_controls(struct pmu_controls *controls);
+__ksym void bpf_test_branches_stop_lbr(void);
+#endif
+
 #endif /* __BRANCH_SNAPSHOT_H */
