@@ -12,7 +12,8 @@ $3 == "cost" {
 	depth = $1 == "hsw" ? 16 : 32
 	n = asked < depth ? asked : depth
 
-	max_reads = ($1 == "skl" && filter ~ /no_info/ ? 2 : 3) * n + 3
+	# Haswell looks one slot further, for a duplicate abort record.
+	max_reads = ($1 == "skl" && filter ~ /no_info/ ? 2 : 3) * (n + ($1 == "hsw" && n < depth)) + 3
 	max_instructions = (filter == "any_return" ? 80 : 40) * n + 250
 	if ($1 == "hsw" || filter ~ /user/)
 		max_instructions = "-"

@@ -18,5 +18,13 @@ EINVAL, which has many causes. The branches show which test sent it to the error
 # $trace
 END
 
-# bpftool is meant to fail. Only the tool's own statuses, from 125 to 127, count.
-in_guest "$trace 2>&1; [[ \$? != 12[5-7] ]]"
+# bpftool is meant to fail; only the tool's own statuses, 125 to 127, count. Code
+# runs slowly the first time under emulation, and so often meets a timer interrupt,
+# whose branches then fill the LBR.
+in_guest "for try in {1..8}; do
+	$trace >out 2>&1
+	status=\$?
+	grep -q iret out || break
+done
+cat out
+[[ \$status != 12[5-7] ]]"

@@ -21,7 +21,7 @@ ln -s fd/0 /dev/stdin
 ln -s fd/1 /dev/stdout
 ln -s fd/2 /dev/stderr
 cd /tmp
-if grep -qsax share /sys/bus/virtio/devices/*/mount_tag; then
+if grep -qszx share /sys/bus/virtio/devices/*/mount_tag; then
 	mount -t 9p share /share
 	cd /share
 fi

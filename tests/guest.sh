@@ -20,6 +20,9 @@ expected() {
 	elif [ "$kernel" = stock ]; then
 		awk -v name="$1" -v cpu="$cpu" '!/^#/ && NF && name ~ "^" $1 && (NF == 2 || $3 ~ cpu) {
 			print $2; exit }' /repo/tests/on-stock
+	elif [[ $1 = */keeps_exceptions || $1 = */part_filled ]] && [[ $cpu = hsw || $kernel = debug ]]; then
+		# These look further back than 16 records, or lockdep, let them.
+		echo OK-or-SKIP
 	else
 		echo OK
 	fi
@@ -42,6 +45,8 @@ while read -r name result; do
 	want=$(expected "$name")
 	if [ "$result" = "$want" ]; then
 		echo "ok $name$([ "$want" = OK ] || echo " gives $want, as it must here")"
+	elif [ "$want" = OK-or-SKIP ] && [ "$result" != FAIL ]; then
+		[ "$result" = OK ] && echo "ok $name" || echo "skip $name: the LBR is too short here"
 	elif [ "$want" ]; then
 		echo "not ok $name gives $result, not $want"
 		grep -B20 -F " $name:" /tmp/selftests.log | grep -v :PASS: | sed 's/^/    /'

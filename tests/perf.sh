@@ -15,7 +15,7 @@ samples_on_both_cpus() {
 	for cpu in 000 001; do
 		grep -qE "^ *sha1sum +\[$cpu\] .*(sha1sum|libcrypto).*/P/" samples
 	done
-	! grep -E '^ *sha1sum' samples | grep -m1 'unknown'
+	! grep -E '^ *sha1sum' samples | grep -oF -m1 '([unknown])/'
 }
 check "perf record -b samples on both CPUs, at the right addresses" samples_on_both_cpus
 

@@ -12,9 +12,11 @@
 
 static pid_t signal_target;
 
-static void pass_on(int sig)
+static void pass_on(int sig, siginfo_t *info, void *context __attribute__((unused)))
 {
-	kill(signal_target, sig);
+	/* Ctrl-C has reached the whole process group already. */
+	if (info->si_code != SI_KERNEL)
+		kill(signal_target, sig);
 }
 
 static void __attribute__((noreturn)) run_child(int gate, char **argv)
@@ -31,39 +33,12 @@ static void __attribute__((noreturn)) run_child(int gate, char **argv)
 	_exit(err == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }
 
-/* With no sample period the event never interrupts. It only keeps the LBR on. */
-static int arm_lbr(pid_t pid)
-{
-	struct perf_event_attr attr = {
-		.size = sizeof(attr),
-		.type = PERF_TYPE_HARDWARE,
-		.config = PERF_COUNT_HW_CPU_CYCLES,
-		.sample_type = PERF_SAMPLE_BRANCH_STACK,
-		.branch_sample_type = PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_ANY,
-		.inherit = 1,
-		.pinned = 1,
-	};
-	int fd = syscall(SYS_perf_event_open, &attr, pid, -1, -1, PERF_FLAG_FD_CLOEXEC);
-
-	if (fd >= 0)
-		return fd;
-
-	if (errno == EACCES || errno == EPERM)
-		complain("not allowed to record kernel branches. Run as root.");
-	else if (errno == EBUSY)
-		complain("Intel PT or BTS is in use and excludes the LBR. Stop that trace first.");
-	else
-		complain("cannot arm the LBR: %s. This needs a CPU with one; most VMs hide it.",
-			 strerror(errno));
-	return -1;
-}
-
 /* Fork a child that waits for command_start(). Always call command_finish(). */
 int command_prepare(struct command *command, char **argv)
 {
 	int gate[2];
 
-	*command = (struct command){ .pid = -1, .pidfd = -1, .gate = -1, .lbr_fd = -1 };
+	*command = (struct command){ .pid = -1, .pidfd = -1, .gate = -1 };
 
 	if (pipe2(gate, O_CLOEXEC))
 		goto fail;
@@ -82,8 +57,7 @@ int command_prepare(struct command *command, char **argv)
 	if (command->pidfd < 0)
 		goto fail;
 
-	command->lbr_fd = arm_lbr(command->pid);
-	return command->lbr_fd < 0 ? -1 : 0;
+	return lbr_arm(&command->lbr, command->pid);
 fail:
 	complain("cannot start a process: %s", strerror(errno));
 	return -1;
@@ -91,10 +65,12 @@ fail:
 
 int command_start(struct command *command)
 {
+	struct sigaction action = { .sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | SA_RESTART };
+
 	/* Outlive the command, to print its last calls. */
 	signal_target = command->pid;
-	signal(SIGINT, pass_on);
-	signal(SIGTERM, pass_on);
+	sigaction(SIGINT, &action, NULL);
+	sigaction(SIGTERM, &action, NULL);
 
 	return write(command->gate, "", 1) == 1 ? 0 : -1;
 }
@@ -109,7 +85,7 @@ int command_finish(struct command *command)
 	reaped = command->pid > 0 && waitpid(command->pid, &status, 0) > 0;
 	signal(SIGINT, SIG_DFL);
 	signal(SIGTERM, SIG_DFL);
-	close(command->lbr_fd);
+	lbr_disarm(&command->lbr);
 	close(command->pidfd);
 
 	if (!reaped)

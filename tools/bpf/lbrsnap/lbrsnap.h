@@ -43,12 +43,23 @@ int symbols_load(struct symbols *symbols);
 const struct symbol *symbols_find(const struct symbols *symbols, __u64 address);
 void symbols_free(struct symbols *symbols);
 
+/* lbr.c */
+#define MAX_CORE_PMUS	4
+
+struct lbr_events {
+	int fds[MAX_CORE_PMUS];
+	int nr;
+};
+
+int lbr_arm(struct lbr_events *events, pid_t pid);
+void lbr_disarm(struct lbr_events *events);
+
 /* command.c */
 struct command {
 	pid_t pid;
 	int pidfd;
 	int gate;		/* the child runs exec() on a byte from here */
-	int lbr_fd;
+	struct lbr_events lbr;
 };
 
 int command_prepare(struct command *command, char **argv);

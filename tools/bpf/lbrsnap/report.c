@@ -62,19 +62,32 @@ static int print_address(const struct symbols *symbols, __u64 address)
 	return printf("%s+0x%llx [%s]", symbol->name, address - symbol->start, symbol->module);
 }
 
+/* Without net.core.bpf_jit_kallsyms, JITed code has no symbols. */
+static bool may_be_jited(const struct symbols *symbols, __u64 address)
+{
+	const struct symbol *symbol = symbols_find(symbols, address);
+
+	return !symbol || (symbol->module && !strcmp(symbol->module, "bpf"));
+}
+
 /*
- * The records that the trampoline spent on reaching our program: the newest
- * ones, back to its call of __bpf_prog_enter*().
+ * The records that the trampoline spent on reaching our program: from the
+ * program's call of the helper back to the call of __bpf_prog_enter*(). If the
+ * LBR was stopped before any of that, an older such call is not ours.
  */
 static unsigned int count_own_records(const struct event *event, const struct symbols *symbols)
 {
 	static const char prefix[] = "__bpf_prog_enter";
 
+	/* Then the newest record is the function's return to the trampoline. */
+	if (may_be_jited(symbols, event->records[0].to))
+		return 0;
+
 	for (unsigned int i = 0; i < event->nr_records; i++) {
-		const struct symbol *from = symbols_find(symbols, event->records[i].from);
 		const struct symbol *to = symbols_find(symbols, event->records[i].to);
 
-		if (to && !strncmp(to->name, prefix, strlen(prefix)) && (!from || from->module))
+		if (to && !strncmp(to->name, prefix, strlen(prefix)) &&
+		    may_be_jited(symbols, event->records[i].from))
 			return i + 1;
 	}
 

@@ -141,24 +141,24 @@ unreadable:
  * because it explains a jump in the history.
  */
 static __always_inline int
-lbr_branch_type(const struct perf_branch_entry *br, int br_sel, bool snapshot)
+lbr_branch_type(u64 from, u64 to, bool abort, int br_sel, bool snapshot)
 {
-	int to_plm = kernel_ip(br->to) ? X86_BR_KERNEL : X86_BR_USER;
+	int to_plm = kernel_ip(to) ? X86_BR_KERNEL : X86_BR_USER;
 	bool keep_all = snapshot && lbr_wants_any(br_sel);
 	int type;
 
-	if (likely(br->to && !br->abort)) {
-		if (lbr_may_peek(br->from, snapshot)) {
-			type = lbr_peek_type(br->from);
+	if (likely(to && !abort)) {
+		if (lbr_may_peek(from, snapshot)) {
+			type = lbr_peek_type(from);
 			if (type)
 				return type | to_plm;
 		}
 
-		if (br->from == LBR_FROM_HIDDEN)
+		if (from == LBR_FROM_HIDDEN)
 			return X86_BR_NONE;
 
 		/* These are the only ways into the kernel. */
-		if (!kernel_ip(br->from) && kernel_ip(br->to) &&
+		if (!kernel_ip(from) && kernel_ip(to) &&
 		    !(br_sel & (X86_BR_SYSCALL | X86_BR_INT | X86_BR_IRQ)))
 			return X86_BR_NONE;
 
@@ -166,7 +166,7 @@ lbr_branch_type(const struct perf_branch_entry *br, int br_sel, bool snapshot)
 			return to_plm;
 	}
 
-	type = branch_type(br->from, br->to, br->abort);
+	type = branch_type(from, to, abort);
 
 	return keep_all ? type | to_plm : type;
 }

@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Branch snapshots from the Intel LBR: stop it, read it into the caller's
- * buffer, start it again. lbr_hold.h has the protocol against the PMI.
+ * buffer, start it again. asm/lbr_hold.h has the protocol against the PMI.
  */
 #include <linux/irqflags.h>
 #include <linux/perf_branch_snapshot.h>
 #include <linux/string.h>
 
+#include <asm/lbr_hold.h>
 #include <asm/msr.h>
 
 #include "../perf_event.h"
-#include "lbr_hold.h"
 
 DEFINE_PER_CPU(struct lbr_hold, lbr_hold);
 
@@ -68,8 +68,9 @@ lbr_snapshot(struct perf_branch_entry *entries, unsigned int cnt, u32 msr, u64 e
 	native_wrmsrq(msr, ctl & ~enable);
 
 	/*
-	 * If a PMI had already stopped the LBR, the records still lead up to
-	 * here. If a #DB or a VM exit did, they are old.
+	 * If a PMI had already stopped the LBR, the records lead up to that PMI,
+	 * as they do where it freezes the LBR without clearing the bit. If a #DB
+	 * or a VM exit stopped it, they may be of any age.
 	 */
 	if (likely(ctl & enable) || this_cpu_read(lbr_hold.deferred) ||
 	    lbr_in_freezing_pmi()) {
@@ -83,16 +84,7 @@ lbr_snapshot(struct perf_branch_entry *entries, unsigned int cnt, u32 msr, u64 e
 			trace_hardirqs_on();
 	}
 
-	this_cpu_write(lbr_hold.state, LBR_HOLD_RELEASING);
-
-	/* With IRQs off, whatever else wrote the register has put it back. */
-	if (likely(ctl & enable) || this_cpu_read(lbr_hold.deferred)) {
-		native_wrmsrq(msr, ctl | enable);
-		this_cpu_write(lbr_hold.deferred, false);
-		this_cpu_write(lbr_hold.restarted, true);
-	}
-
-	this_cpu_write(lbr_hold.state, LBR_HOLD_FREE);
+	lbr_hold_release(msr, enable, ctl & enable);
 out:
 	raw_local_irq_restore(flags);
 

@@ -105,8 +105,8 @@ static void test_sizes(int depth, bool jit, bool armed)
 	struct setup setup = { .depth = depth, .armed = armed };
 	int fd = -1, i, j;
 
-	if (armed && !depth) {
-		branch_skip("needs an LBR");
+	if (depth < 0 || (armed && !depth)) {
+		branch_skip(NEEDS_LBR);
 		return;
 	}
 

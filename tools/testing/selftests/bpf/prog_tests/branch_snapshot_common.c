@@ -136,13 +136,14 @@ int branch_env_pin(struct branch_env *env)
 	ASSERT_OK(sched_getaffinity(0, sizeof(cpus), &env->old_cpus), "getaffinity");
 	ASSERT_OK(sched_setaffinity(0, sizeof(cpus), &cpus), "setaffinity");
 
+	if (!env->depth)
+		return 0;
+
 	fd = branch_event_open(&attr, 0);
-	if (fd < 0)
-		env->depth = 0;
-	else
+	if (fd >= 0)
 		close(fd);
 
-	return env->depth;
+	return fd >= 0 && env->depth >= 16 && is_intel() ? env->depth : -1;
 }
 
 void branch_env_unpin(struct branch_env *env)
@@ -154,8 +155,8 @@ bool branch_env_setup(struct branch_env *env)
 {
 	env->skel = NULL;
 
-	if (branch_env_pin(env) < 16 || !is_intel()) {
-		branch_skip("needs an Intel LBR with at least 16 records");
+	if (branch_env_pin(env) <= 0) {
+		branch_skip(NEEDS_LBR);
 		branch_env_unpin(env);
 		return false;
 	}
@@ -168,6 +169,8 @@ bool branch_env_setup(struct branch_env *env)
 	env->skel = branch_snapshot__open_and_load();
 	if (ASSERT_OK_PTR(env->skel, "open_and_load") && branch_run(env->skel->progs.describe)) {
 		env->skel->bss->test_tid = sys_gettid();
+		env->skel->bss->test_cpu = env->cpu;
+		env->skel->bss->depth = env->depth;
 		return true;
 	}
 

@@ -41,7 +41,12 @@ struct branch_env {
 
 void branch_skip(const char *reason);
 
-/* Stay on one CPU and return the depth of its LBR, or 0 if there is none. */
+#define NEEDS_LBR	"needs an Intel LBR of 16 or more records that is free to use"
+
+/*
+ * Stay on one CPU and return the depth of its LBR: 0 if there is none, and -1
+ * if there is one that the tests cannot use.
+ */
 int branch_env_pin(struct branch_env *env);
 void branch_env_unpin(struct branch_env *env);
 

@@ -64,29 +64,39 @@ static void sampler_stop(struct sampler *sampler)
 }
 
 /* A snapshot's reader runs only while the LBR is stopped. */
+static bool in_reader(struct ksyms *ksyms, __u64 address)
+{
+	struct ksym *symbol = ksym_search_local(ksyms, address);
+
+	return symbol && !strcmp(symbol->name, "intel_pmu_lbr_read_into");
+}
+
 static void check_sample_in_stop(struct sampler *sampler, const struct sample *sample)
 {
-	struct ksym *symbol = ksym_search_local((struct ksyms *)sampler->arg, sample->ip);
-
-	if (!symbol || strcmp(symbol->name, "intel_pmu_lbr_read_into"))
+	if (!in_reader((struct ksyms *)sampler->arg, sample->ip))
 		return;
 
 	sampler->relevant++;
 	sampler->wrong += !!sample->nr;
 }
 
-/* An interrupt may cut the history short, but nothing else may change it. */
-static bool agrees(const struct shot *shot, const struct shot *reference, int nr)
+/*
+ * An interrupt may cut off the old end of the history, and a PMI that is on its
+ * way the new end. Nothing else may change it.
+ */
+static bool agrees(const struct shot *shot, const struct shot *reference, int nr,
+		   struct ksyms *ksyms)
 {
-	int i;
+	struct known_branch newest = { shot->records[0].from, shot->records[0].to };
+	int missing = branch_find(reference, &newest), i;
 
-	/* Before perfmon v4, a PMI that is still on its way has stopped the LBR. */
-	if (!shot->ret)
-		return branch_all_zero(shot->records, sizeof(shot->records));
+	for (i = 0; i < branch_count(shot); i++)
+		if (in_reader(ksyms, shot->records[i].from))
+			return false;
 
-	for (i = 0; i < nr && i < shot->nr_since_interrupt; i++)
-		if (shot->records[i].from != reference->records[i].from ||
-		    shot->records[i].to != reference->records[i].to)
+	for (i = 0; missing >= 0 && missing + i < nr && i < shot->nr_since_interrupt; i++)
+		if (shot->records[i].from != reference->records[missing + i].from ||
+		    shot->records[i].to != reference->records[missing + i].to)
 			return false;
 
 	return true;
@@ -123,7 +133,7 @@ static void test_pmi_in_snapshot(struct branch_env *env)
 			      &period);
 		}
 
-		torn += !agrees(shot, &reference, nr);
+		torn += !agrees(shot, &reference, nr, ksyms);
 		empty = shot->ret ? 0 : empty + 1;
 		longest_empty = MAX(longest_empty, empty);
 		perf_buffer__consume(sampler.ring);

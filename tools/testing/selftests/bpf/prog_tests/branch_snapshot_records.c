@@ -33,17 +33,22 @@ static void test_kernel_path(struct branch_env *env, struct bpf_program *prog, _
 {
 	const struct known_branch *path = env->skel->bss->kernel_path;
 	const struct shot *shot = &env->skel->bss->shot;
-	int fd = branch_arm(filter), first;
+	int fd = branch_arm(filter), first, oldest = 0, i;
 
 	if (fd < 0)
 		return;
 
-	if (branch_run_undisturbed(env, prog, PATH_AND_CALLS)) {
-		first = branch_find(shot, &path[KERNEL_PATH_LEN - 1]);
-		if (ASSERT_GE(first, 0, "path found"))
-			check_path(shot, first, path, KERNEL_PATH_LEN, types,
-				   filter & BR(TYPE_SAVE));
-	}
+	while (!(types & 1 << path[oldest].type))
+		oldest++;
+
+	/* Some filters hide the return from an interrupt, but not its other branches. */
+	for (i = 0; i < MAX_TRIES && branch_run_undisturbed(env, prog, PATH_AND_CALLS); i++)
+		if (branch_find(shot, &path[oldest]) >= 0)
+			break;
+
+	first = branch_find(shot, &path[KERNEL_PATH_LEN - 1]);
+	if (ASSERT_GE(first, 0, "path found"))
+		check_path(shot, first, path, KERNEL_PATH_LEN, types, filter & BR(TYPE_SAVE));
 	close(fd);
 }
 
@@ -181,7 +186,7 @@ static void test_keeps_exceptions(struct branch_env *env)
 	struct shot *shot = &env->skel->bss->hook_shot;
 	struct bpf_link *link = NULL;
 	unsigned long long handler;
-	int fd, i;
+	int fd, i, seen = 0;
 
 	if (!ASSERT_OK(kallsyms_find("asm_exc_page_fault", &handler), "kallsyms_find"))
 		return;
@@ -192,14 +197,21 @@ static void test_keeps_exceptions(struct branch_env *env)
 	if (!ASSERT_OK_PTR(link, "attach"))
 		goto cleanup;
 
-	ASSERT_ERR(syscall(__NR_uname, NULL), "fault");
+	/* The first run is slow, and so the likeliest to be interrupted. */
+	for (i = 0; i < 3; i++)
+		ASSERT_ERR(syscall(__NR_uname, NULL), "fault");
 	bpf_link__destroy(link);
 	ASSERT_GT(shot->runs, 0, "runs");
 
 	/* Whatever leaves the handler's first bytes was preceded by a way into them. */
-	for (i = 0; i < branch_count(shot) - 1; i++)
-		if (shot->records[i].from - handler < 16)
-			ASSERT_LT(shot->records[i + 1].to - handler, 16, "entry record");
+	for (i = 0; i < branch_count(shot) - 1; i++) {
+		if (shot->records[i].from - handler >= 16)
+			continue;
+		ASSERT_LT(shot->records[i + 1].to - handler, 16, "entry record");
+		seen++;
+	}
+	if (!seen)
+		branch_skip("the LBR does not reach back to the exception's entry");
 cleanup:
 	close(fd);
 }

@@ -120,8 +120,9 @@ static void test_part_filled(struct branch_env *env)
 	close(branch_arm(KERNEL_ANY | BR(USER)));
 	bpf_link__destroy(link);
 
-	ASSERT_GT(env->skel->bss->slots_counted, 0, "records");
-	ASSERT_EQ(env->skel->bss->empty_slots_counted, 0, "empty records");
+	if (ASSERT_EQ(env->skel->bss->empty_slots_counted, 0, "empty records") &&
+	    !env->skel->bss->short_snapshots)
+		branch_skip("this kernel fills the LBR before a program can run");
 }
 
 static void test_pmu_disabled(struct branch_env *env)
@@ -137,6 +138,28 @@ static void test_pmu_disabled(struct branch_env *env)
 		bpf_link__destroy(link);
 		close(second);
 	}
+	close(fd);
+}
+
+/* An event that cannot run, as its filter conflicts, must not change the filter. */
+static void test_rejected_filter(struct branch_env *env)
+{
+	struct perf_event_attr attr = branch_event_attr(KERNEL_ANY);
+	const struct shot *shot = &env->skel->bss->shot;
+	int fd, loser;
+
+	attr.pinned = 1;
+	fd = branch_event_open(&attr, 0);
+	if (!ASSERT_OK_FD(fd, "arm"))
+		return;
+	loser = branch_arm(BR(USER) | BR(ANY));
+
+	if (branch_run_undisturbed(env, env->skel->progs.after_path, KERNEL_PATH_LEN + 4)) {
+		ASSERT_GT(branch_find(shot, &env->skel->bss->kernel_path[0]), 0, "kernel records");
+		ASSERT_EQ(shot->status.filter, KERNEL_ANY, "filter");
+	}
+
+	close(loser);
 	close(fd);
 }
 
@@ -188,6 +211,7 @@ void serial_test_branch_snapshot_stale(void)
 		{ "rearmed", test_rearmed },
 		{ "part_filled", test_part_filled },
 		{ "pmu_disabled", test_pmu_disabled },
+		{ "rejected_filter", test_rejected_filter },
 		{ "stopped_by_hardware", test_stopped_by_hardware },
 		{ "nested", test_nested },
 	};

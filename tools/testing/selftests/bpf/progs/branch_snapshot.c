@@ -18,7 +18,7 @@ struct {
 	__type(value, int);
 } samples SEC(".maps");
 
-__u32 test_tid;
+__u32 test_tid, test_cpu;
 __u64 nr_wanted = MAX_RECORDS;
 
 struct known_branch kernel_path[KERNEL_PATH_LEN];
@@ -27,7 +27,7 @@ struct shot hook_shot;		/* by a program that it attaches */
 
 struct perf_branch_entry sample_before[MAX_RECORDS], sample_after[MAX_RECORDS];
 __u32 samples_changed;
-__u32 slots_counted, empty_slots_counted;
+__u32 depth, short_snapshots, empty_slots_counted;
 
 static __always_inline void take(struct shot *s, __u64 size)
 {
@@ -84,6 +84,12 @@ static void take_watching_controls(struct shot *s)
 static bool in_test_thread(void)
 {
 	return (__u32)bpf_get_current_pid_tgid() == test_tid;
+}
+
+/* For use before a snapshot: it takes no branch. */
+static __always_inline bool on_test_cpu(void)
+{
+	return bpf_get_smp_processor_id() == test_cpu;
 }
 
 SEC("raw_tp")
@@ -148,14 +154,13 @@ int after_wipe(void *ctx)
 {
 	int i;
 
-	if (!in_test_thread())
+	if (!on_test_cpu())
 		return 0;
 	take(&shot, sizeof(shot.records));
+	short_snapshots += shot.ret > 0 && shot.ret < depth * sizeof(shot.records[0]);
 
-	for (i = 0; i < MAX_RECORDS && i * (long)sizeof(shot.records[0]) < shot.ret; i++) {
-		slots_counted++;
+	for (i = 0; i < MAX_RECORDS && i * (long)sizeof(shot.records[0]) < shot.ret; i++)
 		empty_slots_counted += !shot.records[i].to;
-	}
 	return 0;
 }
 
@@ -171,6 +176,9 @@ int in_snapshot(void *ctx)
 SEC("raw_tp/page_fault_kernel")
 int in_page_fault(void *ctx)
 {
+	if (!on_test_cpu())
+		return 0;
+
 	take(&hook_shot, sizeof(hook_shot.records));
 	hook_shot.runs++;
 	return 0;

@@ -18,10 +18,12 @@
  * write would leave the LBR off; under FREE, one just before it would sample
  * records that do not lead to the sampled address.
  */
-#ifndef _X86_EVENTS_INTEL_LBR_HOLD_H
-#define _X86_EVENTS_INTEL_LBR_HOLD_H
+#ifndef _ASM_X86_LBR_HOLD_H
+#define _ASM_X86_LBR_HOLD_H
 
 #include <linux/percpu.h>
+
+#include <asm/msr.h>
 
 enum lbr_hold_state {
 	LBR_HOLD_FREE,
@@ -63,6 +65,25 @@ static inline void lbr_hold_note_disable(void)
 	this_cpu_write(lbr_hold.enabled, false);
 }
 
+/*
+ * Leave HELD, with IRQs off. Set @enable in @msr if it @was_set when the hold
+ * began or perf has tried to set it since, unless perf now wants it clear.
+ */
+static __always_inline void lbr_hold_release(u32 msr, u64 enable, bool was_set)
+{
+	this_cpu_write(lbr_hold.state, LBR_HOLD_RELEASING);
+
+	if (likely((was_set || this_cpu_read(lbr_hold.deferred)) &&
+		   this_cpu_read(lbr_hold.enabled))) {
+		/* Read it afresh: a PMI may have stopped BTS, for one. */
+		native_wrmsrq(msr, native_rdmsrq(msr) | enable);
+		this_cpu_write(lbr_hold.restarted, true);
+	}
+
+	this_cpu_write(lbr_hold.deferred, false);
+	this_cpu_write(lbr_hold.state, LBR_HOLD_FREE);
+}
+
 bool lbr_hold_voids_sample(void);
 
-#endif /* _X86_EVENTS_INTEL_LBR_HOLD_H */
+#endif /* _ASM_X86_LBR_HOLD_H */
