@@ -22,9 +22,9 @@ END
 # runs slowly the first time under emulation, and so often meets a timer interrupt,
 # whose branches then fill the LBR.
 in_guest "for try in {1..8}; do
-	$trace >out 2>&1
+	$trace >out 2>errors
 	status=\$?
 	grep -q iret out || break
 done
-cat out
+cat errors out
 [[ \$status != 12[5-7] ]]"
