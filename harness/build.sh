@@ -17,6 +17,8 @@ check_out() {
 		plain_git -C "$WORK/stock" worktree move "$tree.new" "$tree"
 	fi
 	rm -f "$(plain_git -C "$tree" rev-parse --absolute-git-dir)/index.lock"
+	# Or after a copy of the cache, every file would be written and compiled again.
+	plain_git -C "$tree" update-index -q --refresh >/dev/null || true
 	plain_git -C "$tree" checkout --quiet --force --detach "$2"
 }
 
