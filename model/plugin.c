@@ -35,6 +35,7 @@ struct vcpu {
 	enum system_insn unanswered;	/* has run; our result is not in yet */
 	uint64_t msr_value;
 	uint32_t leaf, subleaf;
+	bool in_exception;
 	bool in_rdpmc;
 	unsigned int rdpmc_traps;	/* more than one if an NMI came between */
 	uint64_t ud_handler;
@@ -127,12 +128,19 @@ static void on_block(unsigned int index, void *ends_in_rdpmc)
 	update_wants_blocks(vcpu);
 }
 
-/* Called for exceptions too, once the CPU is at the handler. */
-static void on_interrupt(unsigned int index, enum qemu_plugin_discon_type type G_GNUC_UNUSED,
-			 uint64_t from, uint64_t to, void *data G_GNUC_UNUSED)
+static void on_discontinuity(unsigned int index, enum qemu_plugin_discon_type type,
+			     uint64_t from, uint64_t to, void *data G_GNUC_UNUSED)
 {
 	struct vcpu *vcpu = vcpu_at(index);
 
+	/* It comes again as an interrupt, then with the right addresses. */
+	if (type == QEMU_PLUGIN_DISCON_EXCEPTION) {
+		vcpu->in_exception = true;
+		return;
+	}
+
+	vcpu->pmu.stats.interrupts += !vcpu->in_exception;
+	vcpu->in_exception = false;
 	end_block(vcpu, from, true);
 
 	if (vcpu->in_rdpmc && guest_trapped_on_rdpmc(&vcpu->guest)) {
@@ -250,6 +258,7 @@ QEMU_PLUGIN_EXPORT int qemu_plugin_install(qemu_plugin_id_t id, const qemu_info_
 	vcpus = qemu_plugin_scoreboard_new(sizeof(struct vcpu));
 	qemu_plugin_register_vcpu_init_cb(id, on_vcpu_init, NULL);
 	qemu_plugin_register_vcpu_tb_trans_cb(id, on_translation, NULL);
-	qemu_plugin_register_vcpu_discon_cb(id, QEMU_PLUGIN_DISCON_INTERRUPT, on_interrupt, NULL);
+	qemu_plugin_register_vcpu_discon_cb(id, QEMU_PLUGIN_DISCON_INTERRUPT |
+					    QEMU_PLUGIN_DISCON_EXCEPTION, on_discontinuity, NULL);
 	return 0;
 }

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One CPU's PMU: the LBR, the counters and the PMI that ties them together. */
+#include <string.h>
+
 #include "pmu.h"
 
 void pmu_init(struct pmu *pmu, const struct profile *profile)
 {
-	*pmu = (struct pmu){ .profile = profile };
+	memset(pmu, 0, sizeof(*pmu));
+	pmu->profile = profile;
 	lbr_init(&pmu->lbr, profile);
 	counters_init(&pmu->counters, profile);
 }
@@ -24,6 +27,13 @@ static bool mispredicts(struct pmu *pmu, const struct branch *branch)
 	return wrong && branch->kind != BRANCH_REL_JMP && branch->kind != BRANCH_REL_CALL;
 }
 
+static void taken_branch(struct pmu *pmu, const struct branch *branch, bool mispredicted)
+{
+	if (is_kernel_address(branch->to))
+		pmu->log[pmu->nr_logged++ % LOG_SIZE] = *branch;
+	lbr_taken_branch(&pmu->lbr, branch, mispredicted, pmu->clock);
+}
+
 void pmu_retire(struct pmu *pmu, uint64_t clock, bool kernel, const struct branch *branch)
 {
 	struct activity activity = { .kernel = kernel, .instructions = clock - pmu->clock };
@@ -34,7 +44,7 @@ void pmu_retire(struct pmu *pmu, uint64_t clock, bool kernel, const struct branc
 		activity.branches = 1;
 		activity.mispredictions = mispredicts(pmu, branch);
 		if (branch->kind != BRANCH_JCC || branch->to != branch->next)
-			lbr_taken_branch(&pmu->lbr, branch, activity.mispredictions, clock);
+			taken_branch(pmu, branch, activity.mispredictions);
 	}
 
 	if (counters_count(&pmu->counters, &activity)) {
@@ -47,8 +57,7 @@ void pmu_interrupt(struct pmu *pmu, uint64_t from, uint64_t to)
 {
 	struct branch branch = { .kind = BRANCH_FAR, .from = from, .to = to };
 
-	pmu->stats.interrupts++;
-	lbr_taken_branch(&pmu->lbr, &branch, false, pmu->clock);
+	taken_branch(pmu, &branch, false);
 }
 
 bool pmu_rdmsr(struct pmu *pmu, uint32_t msr, uint64_t *value)
@@ -89,15 +98,27 @@ void pmu_wrmsr(struct pmu *pmu, uint32_t msr, uint64_t value)
 
 void pmu_cpuid(struct pmu *pmu, uint32_t leaf, uint32_t subleaf, struct cpuid_regs *regs)
 {
-	if (leaf != STATS_CPUID_LEAF) {
-		profile_cpuid(pmu->profile, leaf, subleaf, regs);
-		return;
-	}
+	const struct branch *logged = &pmu->log[subleaf % LOG_SIZE];
 
-	*regs = (struct cpuid_regs){
-		.eax = pmu->clock,
-		.ebx = pmu->stats.msr_reads,
-		.ecx = pmu->stats.msr_writes,
-		.edx = pmu->stats.interrupts,
-	};
+	switch (leaf) {
+	case STATS_CPUID_LEAF:
+		*regs = (struct cpuid_regs){
+			.eax = pmu->clock,
+			.ebx = pmu->stats.msr_reads,
+			.ecx = pmu->stats.msr_writes,
+			.edx = pmu->stats.interrupts,
+		};
+		break;
+	case LOG_KIND_CPUID_LEAF:
+		*regs = (struct cpuid_regs){ .eax = logged->kind, .ebx = pmu->nr_logged };
+		break;
+	case LOG_ADDRESS_CPUID_LEAF:
+		*regs = (struct cpuid_regs){
+			.eax = logged->from, .ebx = logged->from >> 32,
+			.ecx = logged->to, .edx = logged->to >> 32,
+		};
+		break;
+	default:
+		profile_cpuid(pmu->profile, leaf, subleaf, regs);
+	}
 }

@@ -20,6 +20,8 @@ struct pmu {
 	uint64_t clock;			/* instructions retired so far */
 	bool pmi_requested;		/* until delivered or acknowledged */
 	uint64_t last_target[PREDICTOR_SIZE];
+	uint32_t nr_logged;
+	struct branch log[LOG_SIZE];
 };
 
 void pmu_init(struct pmu *pmu, const struct profile *profile);

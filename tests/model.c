@@ -262,6 +262,23 @@ static void test_cpuid(void)
 	EXPECT(regs.edx, 0);
 }
 
+static void test_log(void)
+{
+	struct cpuid_regs regs;
+
+	take(BRANCH_RET, KERNEL, KERNEL + 64);
+	take(BRANCH_JCC, KERNEL, KERNEL + 5);
+	take(BRANCH_FAR, KERNEL, USER);
+	pmu_interrupt(&pmu, USER, KERNEL + 8);
+
+	pmu_cpuid(&pmu, LOG_KIND_CPUID_LEAF, 0, &regs);
+	EXPECT(regs.eax, BRANCH_RET);
+	EXPECT(regs.ebx, 2);
+	pmu_cpuid(&pmu, LOG_ADDRESS_CPUID_LEAF, 1, &regs);
+	EXPECT((uint64_t)regs.ebx << 32 | regs.eax, USER);
+	EXPECT((uint64_t)regs.edx << 32 | regs.ecx, KERNEL + 8);
+}
+
 static void run(const char *cpu, const char *name, void (*test)(void))
 {
 	failed = false;
@@ -275,6 +292,7 @@ int main(void)
 	static const char * const cpus[] = { "hsw", "skl", "spr" };
 
 	run("skl", "decoding", test_decoding);
+	run("skl", "log", test_log);
 
 	for (size_t i = 0; i < ARRAY_SIZE(cpus); i++) {
 		run(cpus[i], "ring against a log", test_ring_against_a_log);
