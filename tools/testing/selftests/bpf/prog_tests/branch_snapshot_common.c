@@ -106,7 +106,7 @@ int branch_arm(__u64 filter)
 	return fd;
 }
 
-static int read_number(const char *path)
+int branch_read_number(const char *path)
 {
 	FILE *file = fopen(path, "r");
 	int number = 0;
@@ -126,10 +126,10 @@ int branch_env_pin(struct branch_env *env)
 	int fd;
 
 	/* On a hybrid CPU, PERF_TYPE_HARDWARE counts on the big cores. */
-	env->depth = read_number("/sys/devices/cpu_core/caps/branches");
-	env->cpu = env->depth ? read_number("/sys/devices/cpu_core/cpus") : sched_getcpu();
+	env->depth = branch_read_number("/sys/devices/cpu_core/caps/branches");
+	env->cpu = env->depth ? branch_read_number("/sys/devices/cpu_core/cpus") : sched_getcpu();
 	if (!env->depth)
-		env->depth = read_number("/sys/devices/cpu/caps/branches");
+		env->depth = branch_read_number("/sys/devices/cpu/caps/branches");
 
 	CPU_ZERO(&cpus);
 	CPU_SET(env->cpu, &cpus);

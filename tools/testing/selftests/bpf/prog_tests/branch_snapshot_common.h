@@ -40,6 +40,8 @@ struct branch_env {
 };
 
 void branch_skip(const char *reason);
+/* The number that the file starts with, or 0 */
+int branch_read_number(const char *path);
 
 #define NEEDS_LBR	"needs an Intel LBR of 16 or more records that is free to use"
 

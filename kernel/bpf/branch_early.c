@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * BPF_F_BRANCH_EARLY: mark the programs that want a hold, and let every program
+ * of the hit that has one read the held records.
+ */
+#include <linux/bpf_branch_early.h>
+#include <linux/bpf_branch_status.h>
+#include <linux/bpf_verifier.h>
+#include <linux/filter.h>
+#include <linux/sysctl.h>
+
+static int early_by_default __read_mostly;
+
+static enum perf_branch_hook hook_of(const struct bpf_prog *prog)
+{
+	if (prog->sleepable)
+		return PERF_BRANCH_HOOK_NONE;
+
+	switch (resolve_prog_type(prog)) {
+	case BPF_PROG_TYPE_TRACING:
+		if (prog->expected_attach_type == BPF_TRACE_RAW_TP)
+			return PERF_BRANCH_HOOK_TRACEPOINT;
+		if (bpf_prog_has_trampoline(prog) &&
+		    prog->expected_attach_type != BPF_MODIFY_RETURN)
+			return PERF_BRANCH_HOOK_TRAMPOLINE;
+		return PERF_BRANCH_HOOK_NONE;
+	case BPF_PROG_TYPE_TRACEPOINT:
+	case BPF_PROG_TYPE_RAW_TRACEPOINT:
+	case BPF_PROG_TYPE_RAW_TRACEPOINT_WRITABLE:
+		return PERF_BRANCH_HOOK_TRACEPOINT;
+	case BPF_PROG_TYPE_KPROBE:
+		switch (prog->expected_attach_type) {
+		case BPF_TRACE_KPROBE_MULTI:
+		case BPF_TRACE_KPROBE_SESSION:
+			return PERF_BRANCH_HOOK_FPROBE;
+		case BPF_TRACE_UPROBE_MULTI:
+		case BPF_TRACE_UPROBE_SESSION:
+			return PERF_BRANCH_HOOK_NONE;
+		default:
+			return PERF_BRANCH_HOOK_KPROBE;
+		}
+	default:
+		return PERF_BRANCH_HOOK_NONE;
+	}
+}
+
+/**
+ * bpf_branch_early_note_call - the verifier has found a call of the helper
+ * @prog: the caller
+ * @known_flags: the bits of the flags argument that are known to be set
+ *
+ * The key is taken here and dropped when the program is freed, so it is on
+ * before any attachment and outlasts the last run.
+ */
+void bpf_branch_early_note_call(struct bpf_prog *prog, u64 known_flags)
+{
+	enum perf_branch_hook hook = hook_of(prog);
+
+	/* An extension runs within the hit of the program that it extends. */
+	if (!hook || prog->aux->branch_hook || prog->type == BPF_PROG_TYPE_EXT)
+		return;
+	if (!(known_flags & BPF_F_BRANCH_EARLY) && !READ_ONCE(early_by_default))
+		return;
+	if (!perf_branch_snapshot_routine())
+		return;
+
+	prog->aux->branch_hook = hook;
+	static_branch_inc(&perf_branch_hook_keys[hook]);
+}
+
+void bpf_branch_early_forget(struct bpf_prog_aux *aux)
+{
+	if (aux->branch_hook)
+		static_branch_dec(&perf_branch_hook_keys[aux->branch_hook]);
+}
+
+static bool hold_is_mine(enum perf_branch_hook hook)
+{
+	/* All programs of one trampoline hit share its run context. */
+	return perf_branch_hold_is_mine(hook) &&
+	       (hook != PERF_BRANCH_HOOK_TRAMPOLINE ||
+		this_cpu_read(perf_branch_holds.site) == current->bpf_ctx);
+}
+
+static long held_status(void *buf, u32 size)
+{
+	struct bpf_branch_status status;
+	u32 len = min_t(u32, size, sizeof(status));
+
+	bpf_branch_status_get(&status, sizeof(status));
+	status.reason = this_cpu_read(perf_branch_holds.valid) ? BPF_BRANCH_OK :
+								 BPF_BRANCH_INVALIDATED;
+	status.flags = BPF_F_BRANCH_EARLY;
+	memcpy_and_pad(buf, size, &status, len, 0);
+
+	return len;
+}
+
+/* The helper, told by the verifier which kind of hook its caller runs from */
+BPF_CALL_4(bpf_get_branch_snapshot_from, void *, buf, u32, size, u64, flags, u32, hook)
+{
+	u32 cnt = size / sizeof(struct perf_branch_entry);
+
+	if (unlikely(this_cpu_read(perf_branch_holds.stopped)) && hold_is_mine(hook)) {
+		if (!flags)
+			return bpf_branch_snapshot_result(buf, size,
+							  perf_branch_hold_read(buf, cnt));
+		if (flags == BPF_F_BRANCH_STATUS)
+			return held_status(buf, size);
+	}
+
+	/* An indirect call could cost three records. */
+	if (likely(!flags))
+		return bpf_branch_snapshot(buf, size);
+
+	return bpf_get_branch_snapshot_proto.func((unsigned long)buf, size, flags, 0, 0);
+}
+
+/**
+ * bpf_branch_early_inline - bpf_branch_snapshot_inline(), aware of holds
+ * @prog: the caller
+ * @insn_buf: receives the instructions that replace the helper call
+ *
+ * Under a hold branches are free, and the call goes to C. Without one the
+ * program goes straight on to the direct call of the driver, marked or not.
+ *
+ * Return: the number of instructions, or 0 to leave the call alone.
+ */
+int bpf_branch_early_inline(struct bpf_prog *prog, struct bpf_insn *insn_buf)
+{
+	u32 stopped = (__force unsigned long)&perf_branch_holds.stopped;
+	enum perf_branch_hook hook = hook_of(prog);
+	struct bpf_insn *insn = insn_buf;
+	int plain;
+
+	if (!perf_branch_snapshot_routine())
+		return 0;
+
+	*insn++ = BPF_ALU64_IMM(BPF_AND, BPF_REG_3, ~BPF_F_BRANCH_EARLY);
+
+	if (prog->jit_requested && !hook)
+		return 1 + bpf_branch_snapshot_inline(insn);
+
+	if (prog->jit_requested) {
+		/* The interpreter has no per-CPU instruction. */
+		prog->jit_required = true;
+		*insn++ = BPF_MOV64_IMM(BPF_REG_0, stopped);
+		*insn++ = BPF_MOV64_PERCPU_REG(BPF_REG_0, BPF_REG_0);
+		*insn++ = BPF_LDX_MEM(BPF_B, BPF_REG_0, BPF_REG_0, 0);
+
+		plain = bpf_branch_snapshot_inline(insn + 1);
+		*insn++ = BPF_JMP_IMM(BPF_JNE, BPF_REG_0, 0, plain + 1);
+		insn += plain;
+		*insn++ = BPF_JMP_A(2);
+	}
+
+	*insn++ = BPF_MOV32_IMM(BPF_REG_4, hook);
+	*insn++ = BPF_EMIT_CALL(bpf_get_branch_snapshot_from);
+
+	return insn - insn_buf;
+}
+
+#ifdef CONFIG_SYSCTL
+static const struct ctl_table branch_early_sysctls[] = {
+	{
+		.procname	= "bpf_branch_snapshot_early",
+		.data		= &early_by_default,
+		.maxlen		= sizeof(early_by_default),
+		.mode		= 0644,
+		.proc_handler	= proc_dointvec_minmax,
+		.extra1		= SYSCTL_ZERO,
+		.extra2		= SYSCTL_ONE,
+	},
+};
+
+static int __init branch_early_sysctl_init(void)
+{
+	register_sysctl_init("kernel", branch_early_sysctls);
+	return 0;
+}
+late_initcall(branch_early_sysctl_init);
+#endif

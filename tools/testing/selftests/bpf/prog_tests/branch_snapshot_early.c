@@ -1,0 +1,483 @@
+// SPDX-License-Identifier: GPL-2.0
+/* BPF_F_BRANCH_EARLY on each kind of hook. */
+#include <linux/filter.h>
+#include "branch_snapshot_common.h"
+#include "progs/branch_snapshot_early.h"
+#include "branch_snapshot_early.skel.h"
+#include "branch_snapshot_plain.skel.h"
+#include "sysctl_helpers.h"
+#include "trace_helpers.h"
+
+#define EARLY_SYSCTL	"/proc/sys/kernel/bpf_branch_snapshot_early"
+#define JIT_SYSCTL	"/proc/sys/net/core/bpf_jit_enable"
+#define FUNCTION	"bpf_test_branches_take"
+#define TRACEPOINT_HOST	"bpf_testmod_test_read"
+#define MAX_LINKS	64
+
+enum place { AT_ENTRY, AT_EXIT, AT_TRACEPOINT, AT_SYSCALL };
+
+static struct branch_env fixture;
+static struct branch_snapshot_early *skel;
+static struct ksyms *ksyms;
+static struct bpf_link *links[MAX_LINKS];
+static int nr_links;
+
+static bool keep(struct bpf_link *link)
+{
+	if (!ASSERT_OK_PTR(link, "attach"))
+		return false;
+
+	links[nr_links++] = link;
+	return true;
+}
+
+static bool attach(struct bpf_program *prog)
+{
+	return keep(bpf_program__attach(prog));
+}
+
+static void detach_all(void)
+{
+	while (nr_links)
+		bpf_link__destroy(links[--nr_links]);
+}
+
+static void trigger(enum place place)
+{
+	memset(skel->bss->shots, 0, sizeof(skel->bss->shots));
+	skel->bss->at_return = place == AT_EXIT;
+	/* Only now, as some hooks see the system calls of the checks too. */
+	skel->bss->test_tid = fixture.skel->bss->test_tid;
+
+	if (place == AT_TRACEPOINT)
+		trigger_module_test_read(1);
+	else if (place == AT_SYSCALL)
+		syscall(__NR_getpgid, 0);
+	else
+		branch_run(skel->progs.call_function);
+
+	skel->bss->test_tid = -1;
+}
+
+static const char *symbol_at(__u64 address)
+{
+	struct ksym *symbol = ksym_search_local(ksyms, address);
+
+	return symbol ? symbol->name : "";
+}
+
+/* The records newer than the last branch that the kernel takes unprobed too */
+static int count_wasted(const struct shot *shot, enum place place)
+{
+	const struct known_branch *path = fixture.skel->bss->kernel_path;
+	int i;
+
+	for (i = 0; i < branch_count(shot); i++) {
+		const struct perf_branch_entry *record = &shot->records[i];
+
+		if (place == AT_ENTRY && record->to < path[0].from &&
+		    !strcmp(symbol_at(record->to), FUNCTION))
+			break;
+		/* The jump to the tracepoint's code is the tracer's first. */
+		if (place == AT_TRACEPOINT && strstr(symbol_at(record->to), TRACEPOINT_HOST))
+			return i + 1;
+		if (place == AT_EXIT && branch_is(record, &path[KERNEL_PATH_LEN - 1])) {
+			/* The function's return, which may go through a thunk */
+			do
+				i--;
+			while (i > 0 && strstr(symbol_at(shot->records[i].to), "thunk"));
+			break;
+		}
+	}
+
+	return i;
+}
+
+static void check_held(enum shot_index index)
+{
+	const struct shot *shot = &skel->bss->shots[index], *first = &skel->bss->shots[FIRST];
+
+	ASSERT_GT(shot->ret, 0, "records");
+	ASSERT_EQ(shot->status.reason, BPF_BRANCH_OK, "reason");
+	ASSERT_EQ(shot->status.flags, BPF_F_BRANCH_EARLY, "stopped early");
+	ASSERT_OK(memcmp(shot->records, first->records, sizeof(shot->records)), "same records");
+}
+
+static void check_plain(enum shot_index index)
+{
+	const struct shot *shot = &skel->bss->shots[index];
+
+	ASSERT_GT(shot->ret, 0, "records");
+	ASSERT_EQ(shot->status.reason, BPF_BRANCH_OK, "reason");
+	ASSERT_EQ(shot->status.flags, 0, "not stopped early");
+}
+
+static void check_running_again(void)
+{
+	struct branch_snapshot__bss *bss = fixture.skel->bss;
+
+	if (branch_run_undisturbed(&fixture, fixture.skel->progs.after_path, KERNEL_PATH_LEN + 4))
+		ASSERT_GT(branch_find(&bss->shot, &bss->kernel_path[0]), 0, "recording again");
+}
+
+/* With the programs attached. A negative @limit is none. */
+static void check_hook(enum place place, int limit)
+{
+	const struct shot *first = &skel->bss->shots[FIRST];
+	int tries = MAX_TRIES;
+
+	/* An interrupt just before the hook looks like waste. */
+	do
+		trigger(place);
+	while (--tries && (first->ret <= 0 || (limit >= 0 && count_wasted(first, place) > limit)));
+
+	check_held(FIRST);
+	check_held(SECOND);
+	if (limit >= 0)
+		ASSERT_LE(count_wasted(first, place), limit, "wasted records");
+}
+
+static void check_nested_get_nothing(enum place place)
+{
+	skel->bss->nested_runs = 0;
+	skel->bss->nested_mistakes = 0;
+	skel->bss->provoke_nesting = true;
+
+	if (attach(skel->progs.nested_fentry) && attach(skel->progs.nested_fexit) &&
+	    attach(skel->progs.nested_kretprobe) && attach(skel->progs.nested_kretprobe_multi) &&
+	    attach(skel->progs.nested_raw_tp) && attach(skel->progs.nested_tracepoint))
+		check_hook(place, -1);
+
+	skel->bss->provoke_nesting = false;
+	/* Inside some hooks, the kernel does not run the other three. */
+	ASSERT_GE(skel->bss->nested_runs, 3, "nested runs");
+	ASSERT_EQ(skel->bss->nested_mistakes, 0, "nested programs that got records");
+}
+
+static void test_hooks(void)
+{
+#define HOOK(name, prog, place, limit) \
+	{ name, skel->progs.early_##prog, skel->progs.plain_##prog, place, limit }
+	const struct {
+		const char *name;
+		struct bpf_program *early, *plain;
+		enum place place;
+		int limit;
+	} hooks[] = {
+		HOOK("fentry", fentry, AT_ENTRY, 1),
+		HOOK("fexit", fexit, AT_EXIT, 0),
+		HOOK("fsession_entry", fsession, AT_ENTRY, 1),
+		HOOK("fsession_exit", fsession, AT_EXIT, 0),
+		HOOK("raw_tp", raw_tp, AT_TRACEPOINT, 6),
+		HOOK("tp_btf", tp_btf, AT_TRACEPOINT, 6),
+		HOOK("tracepoint", tracepoint, AT_TRACEPOINT, 6),
+		HOOK("kprobe", kprobe, AT_ENTRY, 6),
+		HOOK("kretprobe", kretprobe, AT_EXIT, 6),
+		HOOK("kprobe_multi", kprobe_multi, AT_ENTRY, 6),
+		HOOK("kretprobe_multi", kretprobe_multi, AT_EXIT, 6),
+		HOOK("kprobe_session_entry", kprobe_session, AT_ENTRY, 6),
+		HOOK("kprobe_session_exit", kprobe_session, AT_EXIT, 6),
+		HOOK("syscall", syscall, AT_SYSCALL, -1),
+		HOOK("raw_syscall", raw_syscall, AT_SYSCALL, -1),
+	};
+#undef HOOK
+	int i;
+
+	for (i = 0; i < ARRAY_SIZE(hooks); i++) {
+		if (!test__start_subtest(hooks[i].name))
+			continue;
+
+		if (attach(hooks[i].early) && attach(hooks[i].plain)) {
+			check_hook(hooks[i].place, hooks[i].limit);
+			check_held(NEIGHBOUR);
+			check_nested_get_nothing(hooks[i].place);
+		}
+		detach_all();
+		check_running_again();
+	}
+}
+
+/* The last program to be attached runs first. */
+static void test_third_program(void)
+{
+	if (attach(skel->progs.early_fexit) && attach(skel->progs.plain_fexit) &&
+	    attach(skel->progs.noisy_fexit))
+		check_hook(AT_EXIT, 0);
+}
+
+static void test_entry_and_exit(void)
+{
+	const struct known_branch *path = fixture.skel->bss->kernel_path;
+	const struct shot *shot = &skel->bss->shots[FIRST];
+	int tries = MAX_TRIES;
+
+	if (!attach(skel->progs.early_fentry) || !attach(skel->progs.early_fexit))
+		return;
+
+	do
+		trigger(AT_EXIT);
+	while (--tries && branch_find(shot, &path[0]) < 0);
+
+	check_held(FIRST);
+	ASSERT_EQ(branch_find(shot, &path[0]) - branch_find(shot, &path[KERNEL_PATH_LEN - 1]),
+		  KERNEL_PATH_LEN - 1, "the function's own branches");
+}
+
+static void test_inside_function(void)
+{
+	const struct known_branch *path = fixture.skel->bss->kernel_path;
+
+	LIBBPF_OPTS(bpf_kprobe_opts, opts);
+
+	/* A jump that is the target of another cannot be optimised: this is int3. */
+	opts.offset = path[2].to - ksym_get_addr_local(ksyms, FUNCTION);
+	if (keep(bpf_program__attach_kprobe_opts(skel->progs.early_inside, FUNCTION, &opts)) &&
+	    keep(bpf_program__attach_kprobe_opts(skel->progs.plain_inside, FUNCTION, &opts))) {
+		check_hook(AT_ENTRY, -1);
+		check_held(NEIGHBOUR);
+	}
+}
+
+static void test_sys_enter(void)
+{
+	if (attach(skel->progs.early_sys_enter))
+		check_hook(AT_SYSCALL, -1);
+}
+
+static void test_tail_call(void)
+{
+	if (attach(skel->progs.tail_caller)) {
+		check_hook(AT_TRACEPOINT, 6);
+		check_held(NEIGHBOUR);
+	}
+}
+
+/* The sleepable program would run first, were it not for the hold. */
+static void test_sleepable_on_trampoline(void)
+{
+	if (attach(skel->progs.early_syscall_fentry) && attach(skel->progs.cookie_one) &&
+	    attach(skel->progs.cookie_two) && attach(skel->progs.sleepable_fentry)) {
+		check_hook(AT_SYSCALL, -1);
+		check_plain(NEIGHBOUR);
+		ASSERT_EQ(skel->bss->cookie_mistakes, 0, "session cookies");
+	}
+}
+
+static void test_sleepable_on_event(void)
+{
+	if (attach(skel->progs.early_syscall) && attach(skel->progs.sleepable_syscall)) {
+		trigger(AT_SYSCALL);
+		check_plain(FIRST);
+		check_plain(NEIGHBOUR);
+	}
+}
+
+static void test_chosen_by_core(void)
+{
+	if (attach(skel->progs.early_if_known)) {
+		trigger(AT_EXIT);
+		check_held(FIRST);
+	}
+}
+
+/* A child's copy of the event must not count as a user that went away. */
+static void test_inherited_event(void)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = branch_read_number("/sys/bus/event_source/devices/kprobe/type"),
+		.kprobe_func = ptr_to_u64(FUNCTION),
+		.inherit = 1,
+	};
+	pid_t child;
+
+	if (!keep(bpf_program__attach_perf_event(skel->progs.early_kprobe,
+						 branch_event_open(&attr, 0))))
+		return;
+
+	child = fork();
+	if (!child)
+		_exit(0);
+	ASSERT_EQ(waitpid(child, NULL, 0), child, "child");
+	detach_all();
+
+	if (attach(skel->progs.early_kprobe))
+		check_hook(AT_ENTRY, 6);
+}
+
+static void test_not_asked_for(void)
+{
+	if (attach(skel->progs.plain_fexit)) {
+		trigger(AT_EXIT);
+		check_plain(NEIGHBOUR);
+	}
+}
+
+/* The same unchanged program, loaded with the sysctl at @value */
+static void check_sysctl(const char *value, const char *jit, __u64 expected_flags)
+{
+	struct branch_snapshot_plain *plain;
+	char old_value[16], old_jit[16];
+	struct bpf_branch_status *status;
+
+	if (sysctl_set_or_fail(EARLY_SYSCTL, old_value, value))
+		return;
+	sysctl_set_or_fail(JIT_SYSCTL, old_jit, jit);
+	plain = branch_snapshot_plain__open_and_load();
+	sysctl_set_or_fail(JIT_SYSCTL, NULL, old_jit);
+	sysctl_set_or_fail(EARLY_SYSCTL, NULL, old_value);
+	if (!ASSERT_OK_PTR(plain, "open_and_load"))
+		return;
+
+	status = (void *)plain->bss->area.buf;
+	plain->bss->size = sizeof(*status);
+	plain->bss->flags = BPF_F_BRANCH_STATUS;
+	if (keep(bpf_program__attach_raw_tracepoint(plain->progs.call_helper, TRACEPOINT_HOST))) {
+		trigger(AT_TRACEPOINT);
+		ASSERT_EQ(plain->bss->ret, sizeof(*status), "status");
+		ASSERT_EQ(status->flags, expected_flags, "kind of snapshot");
+
+		plain->bss->size = RECORD_SIZE + 1;
+		plain->bss->flags = BPF_F_BRANCH_EARLY;
+		plain->bss->area.buf[RECORD_SIZE] = 1;
+		trigger(AT_TRACEPOINT);
+		ASSERT_EQ(plain->bss->ret, RECORD_SIZE, "one record");
+		ASSERT_EQ(plain->bss->area.buf[RECORD_SIZE], 0, "odd byte");
+	}
+
+	detach_all();
+	branch_snapshot_plain__destroy(plain);
+}
+
+static void test_sysctl(void)
+{
+	check_sysctl("0", "1", 0);
+	check_sysctl("1", "1", BPF_F_BRANCH_EARLY);
+	check_sysctl("0", "0", 0);
+	check_sysctl("1", "0", BPF_F_BRANCH_EARLY);
+}
+
+/* Attach a new, empty program where @model attaches, and return the link. */
+static int attach_empty_fexit(struct bpf_program *model)
+{
+	const struct bpf_insn insns[] = { BPF_MOV64_IMM(BPF_REG_0, 0), BPF_EXIT_INSN() };
+	struct bpf_prog_info info = {};
+	__u32 size = sizeof(info);
+	int prog_fd, link_fd;
+
+	LIBBPF_OPTS(bpf_prog_load_opts, opts, .expected_attach_type = BPF_TRACE_FEXIT);
+
+	ASSERT_OK(bpf_prog_get_info_by_fd(bpf_program__fd(model), &info, &size), "prog_info");
+	opts.attach_btf_id = info.attach_btf_id;
+	opts.attach_btf_obj_fd = bpf_btf_get_fd_by_id(info.attach_btf_obj_id);
+
+	prog_fd = bpf_prog_load(BPF_PROG_TYPE_TRACING, NULL, "GPL", insns, ARRAY_SIZE(insns),
+				&opts);
+	link_fd = bpf_link_create(prog_fd, 0, BPF_TRACE_FEXIT, NULL);
+	close(prog_fd);
+	close(opts.attach_btf_obj_fd);
+
+	return link_fd;
+}
+
+/* Two holds must fit in the trampoline's page beside the most programs. */
+static void test_full_trampoline(void)
+{
+	int others = MIN(get_bpf_max_tramp_links(), MAX_LINKS) - 2, fds[MAX_LINKS], nr;
+
+	if (!attach(skel->progs.early_fentry) || !attach(skel->progs.early_fexit))
+		return;
+
+	for (nr = 0; nr < others; nr++) {
+		fds[nr] = attach_empty_fexit(skel->progs.early_fexit);
+		if (!ASSERT_OK_FD(fds[nr], "attach"))
+			break;
+	}
+
+	check_hook(AT_EXIT, 0);
+	while (nr--)
+		close(fds[nr]);
+}
+
+/* These need another event than the rest, or none. */
+static void test_not_holdable(__u64 filter)
+{
+	struct perf_event_attr attr = branch_event_attr(filter);
+	const struct shot *shot = &skel->bss->shots[FIRST];
+	int fd = filter ? branch_event_open(&attr, 0) : -1;
+
+	if (filter && fd < 0) {
+		branch_skip("this LBR has no call-stack mode");
+		return;
+	}
+
+	if (attach(skel->progs.early_fexit)) {
+		trigger(AT_EXIT);
+		if (filter) {
+			check_plain(FIRST);
+			ASSERT_EQ(skel->bss->shots[SECOND].ret, shot->ret, "same depth");
+		} else {
+			ASSERT_EQ(shot->ret, 0, "records");
+			ASSERT_EQ(shot->status.reason, BPF_BRANCH_UNARMED, "reason");
+		}
+	}
+
+	detach_all();
+	if (fd >= 0)
+		close(fd);
+}
+
+void serial_test_branch_snapshot_early(void)
+{
+	static const struct {
+		const char *name;
+		void (*run)(void);
+	} subtests[] = {
+		{ "third_program", test_third_program },
+		{ "entry_and_exit", test_entry_and_exit },
+		{ "inside_function", test_inside_function },
+		{ "sys_enter", test_sys_enter },
+		{ "tail_call", test_tail_call },
+		{ "sleepable_on_trampoline", test_sleepable_on_trampoline },
+		{ "sleepable_on_event", test_sleepable_on_event },
+		{ "chosen_by_core", test_chosen_by_core },
+		{ "inherited_event", test_inherited_event },
+		{ "not_asked_for", test_not_asked_for },
+		{ "sysctl", test_sysctl },
+		{ "full_trampoline", test_full_trampoline },
+	};
+	int fd, i;
+
+	if (!branch_env_setup(&fixture))
+		return;
+
+	ksyms = load_kallsyms_local();
+	skel = branch_snapshot_early__open_and_load();
+	if (!ASSERT_OK_PTR(ksyms, "kallsyms") || !ASSERT_OK_PTR(skel, "open_and_load"))
+		goto cleanup;
+	skel->bss->test_tid = -1;
+
+	if (test__start_subtest("unarmed"))
+		test_not_holdable(0);
+	if (test__start_subtest("call_stack"))
+		test_not_holdable(BR(KERNEL) | BR(CALL_STACK));
+
+	fd = branch_arm(KERNEL_ANY);
+	if (fd < 0)
+		goto cleanup;
+
+	test_hooks();
+	for (i = 0; i < ARRAY_SIZE(subtests); i++) {
+		if (!test__start_subtest(subtests[i].name))
+			continue;
+		subtests[i].run();
+		detach_all();
+		check_running_again();
+	}
+
+	close(fd);
+cleanup:
+	branch_snapshot_early__destroy(skel);
+	free_kallsyms_local(ksyms);
+	branch_env_cleanup(&fixture);
+}

@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdbool.h>
+#include <linux/bpf.h>
+#include <linux/perf_event.h>
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+#include "../test_kmods/bpf_test_branches.h"
+#include "branch_snapshot.h"
+#include "branch_snapshot_early.h"
+
+char _license[] SEC("license") = "GPL";
+
+#define EARLY		BPF_F_BRANCH_EARLY
+#define FUNCTION	"/bpf_test_branches_take"
+#define TRACEPOINT	"/bpf_testmod_test_read"
+#define INNER		"/bpf_test_branches_controls"
+#define SYSCALL		"/__x64_sys_getpgid"
+
+__u32 test_tid;
+bool at_return;			/* the half of a session that counts */
+bool provoke_nesting;
+
+struct shot shots[NR_SHOTS];
+__u32 nested_runs, nested_mistakes, cookie_mistakes;
+__u64 sink;
+
+static bool in_test_thread(void)
+{
+	return (__u32)bpf_get_current_pid_tgid() == test_tid;
+}
+
+static __always_inline void take(enum shot_index index, __u64 flags)
+{
+	struct shot *shot = &shots[index];
+
+	shot->ret = bpf_get_branch_snapshot(shot->records, sizeof(shot->records), flags);
+	bpf_get_branch_snapshot(&shot->status, sizeof(shot->status), BPF_F_BRANCH_STATUS);
+	shot->runs++;
+}
+
+/* More branches than any LBR holds */
+static __noinline int make_noise(void)
+{
+	int i;
+
+	for (i = 0; i < 20; i++)
+		sink += bpf_get_prandom_u32();
+	return 0;
+}
+
+/* All that used to cost records: a test, helper calls and a subprogram */
+static __noinline int early_program(void)
+{
+	struct pmu_controls controls = {};
+
+	if (!in_test_thread())
+		return 0;
+
+	make_noise();
+	take(FIRST, EARLY);
+	if (provoke_nesting) {
+		bpf_test_branches_controls(&controls);
+		bpf_printk("");
+	}
+	take(SECOND, EARLY);
+	return 0;
+}
+
+static __always_inline int plain_program(void)
+{
+	if (in_test_thread())
+		take(NEIGHBOUR, 0);
+	return make_noise();
+}
+
+#define PAIR(name, section)						\
+	SEC(section) int early_##name(void *ctx) { return early_program(); } \
+	SEC(section) int plain_##name(void *ctx) { return plain_program(); }
+
+PAIR(fentry, "fentry" FUNCTION)
+PAIR(fexit, "fexit" FUNCTION)
+PAIR(kprobe, "kprobe" FUNCTION)
+PAIR(kretprobe, "kretprobe" FUNCTION)
+PAIR(kprobe_multi, "kprobe.multi" FUNCTION)
+PAIR(kretprobe_multi, "kretprobe.multi" FUNCTION)
+PAIR(raw_tp, "raw_tp" TRACEPOINT)
+PAIR(tp_btf, "tp_btf" TRACEPOINT)
+PAIR(tracepoint, "tp/bpf_testmod" TRACEPOINT)
+PAIR(syscall, "tp/syscalls/sys_enter_getpgid")
+PAIR(raw_syscall, "tp/raw_syscalls/sys_enter")
+PAIR(syscall_fentry, "fentry" SYSCALL)
+PAIR(inside, "kprobe")
+
+#define SESSION_PAIR(name, section)					\
+	SEC(section) int early_##name(void *ctx)			\
+	{								\
+		return bpf_session_is_return(ctx) == at_return ? early_program() : 0; \
+	}								\
+	SEC(section) int plain_##name(void *ctx)			\
+	{								\
+		return bpf_session_is_return(ctx) == at_return ? plain_program() : 0; \
+	}
+
+SESSION_PAIR(fsession, "fsession" FUNCTION)
+SESSION_PAIR(kprobe_session, "kprobe.session" FUNCTION)
+
+SEC("raw_tp/sys_enter")
+int early_sys_enter(void *ctx)
+{
+	return early_program();
+}
+
+/* As a program that must also load on older kernels would ask */
+SEC("fexit" FUNCTION)
+int early_if_known(void *ctx)
+{
+	if (in_test_thread())
+		take(FIRST, bpf_core_enum_value_exists(enum bpf_branch_snapshot_flags, EARLY) ?
+			    EARLY : 0);
+	return 0;
+}
+
+SEC("fexit" FUNCTION)
+int noisy_fexit(void *ctx)
+{
+	return make_noise();
+}
+
+SEC("fentry.s" SYSCALL)
+int sleepable_fentry(void *ctx)
+{
+	if (in_test_thread())
+		take(NEIGHBOUR, EARLY);
+	return 0;
+}
+
+SEC("tp.s/syscalls/sys_enter_getpgid")
+int sleepable_syscall(void *ctx)
+{
+	if (in_test_thread())
+		take(NEIGHBOUR, EARLY);
+	return 0;
+}
+
+/* Reordering for a hold must leave each session its own cookie. */
+static __always_inline int check_cookie(void *ctx, __u64 mine)
+{
+	__u64 *cookie = bpf_session_cookie(ctx);
+
+	if (bpf_session_is_return(ctx))
+		cookie_mistakes += *cookie != mine;
+	else
+		*cookie = mine;
+	return 0;
+}
+
+SEC("fsession" SYSCALL)
+int cookie_one(void *ctx)
+{
+	return check_cookie(ctx, 1);
+}
+
+SEC("fsession.s" SYSCALL)
+int cookie_two(void *ctx)
+{
+	return check_cookie(ctx, 2);
+}
+
+SEC("raw_tp" TRACEPOINT)
+int tail_callee(void *ctx)
+{
+	return plain_program();
+}
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PROG_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, int);
+	__array(values, int (void *));
+} tail_calls SEC(".maps") = {
+	.values = { tail_callee },
+};
+
+SEC("raw_tp" TRACEPOINT)
+int tail_caller(void *ctx)
+{
+	if (!in_test_thread())
+		return 0;
+
+	take(FIRST, EARLY);
+	take(SECOND, EARLY);
+	bpf_tail_call(ctx, &tail_calls, 0);
+	return 0;
+}
+
+static __always_inline int nested_program(__u64 flags)
+{
+	const struct shot *shot = &shots[NESTED];
+
+	if (!in_test_thread())
+		return 0;
+
+	take(NESTED, flags);
+	nested_runs++;
+	nested_mistakes += shot->ret || shot->status.reason != BPF_BRANCH_NESTED;
+	return 0;
+}
+
+#define NESTED(name, section, flags) \
+	SEC(section) int nested_##name(void *ctx) { return nested_program(flags); }
+
+NESTED(fentry, "fentry" INNER, 0)
+NESTED(fexit, "fexit" INNER, EARLY)
+NESTED(kretprobe, "kretprobe" INNER, EARLY)
+NESTED(kretprobe_multi, "kretprobe.multi" INNER, 0)
+NESTED(raw_tp, "raw_tp/bpf_trace_printk", 0)
+NESTED(tracepoint, "tp/bpf_trace/bpf_trace_printk", 0)
+
+SEC("raw_tp")
+int call_function(void *ctx)
+{
+	bpf_test_branches_take();
+	return 0;
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __BRANCH_SNAPSHOT_EARLY_H
+#define __BRANCH_SNAPSHOT_EARLY_H
+
+enum shot_index {
+	FIRST,			/* both by the program that asks for the hold */
+	SECOND,
+	NEIGHBOUR,		/* by another program on its hook */
+	NESTED,
+	NR_SHOTS,
+};
+
+#define NR_WORKERS	3
+
+/* One thread of the stress test */
+struct worker_state {
+	struct perf_branch_entry first[MAX_RECORDS];
+	struct perf_branch_entry second[MAX_RECORDS];
+	__u64 call_site;
+	__u32 tid;
+	__u32 held, invalidated, mistakes;
+};
+
+#ifdef __bpf__
+__ksym bool bpf_session_is_return(void *ctx);
+__ksym __u64 *bpf_session_cookie(void *ctx);
+#endif
+
+#endif /* __BRANCH_SNAPSHOT_EARLY_H */
