@@ -3,25 +3,50 @@
 #define BENCH_H
 
 #include <linux/perf_event.h>
+#include <bpf/libbpf.h>
 
-#include "bits.h"
-#include "probes.skel.h"
+#include "branch.h"
 #include "stats.h"
 
 #define KERNEL_ANY	(PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_ANY)
+#define KERNEL_RETURNS	(PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_ANY_RETURN)
 
+/* A short function, so that an exit probe's entry half stays in the LBR */
+#define FUNCTION	"do_prlimit"
+
+/* main.c */
 typedef void workload_t(void);
 
-/* A failing readlink(): its path walk fills the LBR under any filter. */
+/* A poll() of many descriptors: it fills the LBR under any filter. */
 workload_t deep_workload;
 /* An unknown prctl(): so short that the LBR holds system call entries too. */
 workload_t shallow_workload;
 
-int arm_lbr(__u64 filter);
-struct stats run_probed(struct bpf_program *prog, workload_t *workload);
-unsigned int nr_records(const struct probes *probes);
+struct run {
+	int instructions, msr_reads, msr_writes;
+	uint32_t log_start, log_end;
+};
 
-void measure_cost(struct probes *probes);
-void measure_waste(struct probes *probes);
+struct run run(workload_t *workload);
+int arm_lbr(__u64 filter, __u64 period);
+struct bpf_link *attached(struct bpf_link *link);
+unsigned int nr_records(long size);
+void print_counts(struct run with, struct run without);
+
+/* waste.c */
+struct waste {
+	unsigned int newest;	/* newer than the last branch of the unprobed kernel */
+	unsigned int anywhere;
+};
+
+void remember_unprobed(struct run unprobed, __u64 filter);
+struct waste count_waste(const struct perf_branch_entry *records, unsigned int nr);
+
+/* profiler.c */
+void measure_profiler(const char *mode, workload_t *workload);
+
+/* cost.c, hooks.c */
+void measure_cost(void);
+void measure_hooks(void);
 
 #endif

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What one snapshot costs beyond an empty fexit program. */
+#include <err.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "bench.h"
+#include "probes.skel.h"
 
 static const struct {
 	const char *name;
@@ -11,19 +13,27 @@ static const struct {
 } filters[] = {
 	{ "any", KERNEL_ANY },
 	{ "any,no_info", KERNEL_ANY | PERF_SAMPLE_BRANCH_NO_FLAGS | PERF_SAMPLE_BRANCH_NO_CYCLES },
-	{ "any_return", PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_ANY_RETURN },
+	{ "any_return", KERNEL_RETURNS },
 	{ "any,user", KERNEL_ANY | PERF_SAMPLE_BRANCH_USER },
 };
 
-static void print_cost(struct probes *probes, const char *filter, const char *call,
-		       unsigned int asked, struct stats with, struct stats without)
+static struct run run_probed(struct bpf_program *prog, workload_t *workload)
 {
-	printf("cost\t%s\t%s\t%u\t%u\t%u\t%u\t%u\n", filter, call, asked, nr_records(probes),
-	       with.msr_reads - without.msr_reads, with.msr_writes - without.msr_writes,
-	       with.instructions - without.instructions);
+	struct bpf_link *link = attached(bpf_program__attach(prog));
+	struct run result = run(workload);
+
+	bpf_link__destroy(link);
+	return result;
 }
 
-void measure_cost(struct probes *probes)
+static void print_cost(struct probes *probes, const char *filter, const char *call,
+		       unsigned int asked, struct run with, struct run without)
+{
+	printf("cost\t%s\t%s\t%u\t%u", filter, call, asked, nr_records(probes->bss->size));
+	print_counts(with, without);
+}
+
+static void measure_filters(struct probes *probes)
 {
 	const struct {
 		struct bpf_program *prog;
@@ -36,11 +46,11 @@ void measure_cost(struct probes *probes)
 	};
 
 	for (size_t f = 0; f < ARRAY_SIZE(filters); f++) {
-		int fd = arm_lbr(filters[f].bits);
-		struct stats empty = run_probed(probes->progs.deep_empty, deep_workload);
+		int fd = arm_lbr(filters[f].bits, 0);
+		struct run empty = run_probed(probes->progs.deep_empty, deep_workload);
 
 		for (size_t s = 0; s < ARRAY_SIZE(sizes); s++)
-			print_cost(probes, filters[f].name, "readlink", sizes[s].asked,
+			print_cost(probes, filters[f].name, "poll", sizes[s].asked,
 				   run_probed(sizes[s].prog, deep_workload), empty);
 
 		empty = run_probed(probes->progs.shallow_empty, shallow_workload);
@@ -48,4 +58,15 @@ void measure_cost(struct probes *probes)
 			   run_probed(probes->progs.shallow_32, shallow_workload), empty);
 		close(fd);
 	}
+}
+
+void measure_cost(void)
+{
+	struct probes *probes = probes__open_and_load();
+
+	if (!probes)
+		err(1, "cannot load the BPF programs");
+
+	measure_filters(probes);
+	probes__destroy(probes);
 }

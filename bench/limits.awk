@@ -1,28 +1,54 @@
 # SPDX-License-Identifier: GPL-2.0
 # The rows of lbr-bench, after a CPU and a kernel column, and their limits.
-#   cost   filter  call  asked  got  reads  writes  instructions
-#   waste  hook    wasted  got
+#   cost      filter  call    asked  got     reads     writes  instructions
+#   waste     mode    filter  hook   newest  anywhere  got
+#   unread    mode    hook    reads  writes  instructions
+#   profiler  mode    empty   samples
 
-BEGIN { FS = "\t"; max_writes = 2; max_fexit_waste = 6 }
+BEGIN { FS = "\t" }
 
-$3 == "cost" {
+{ cpu = $1; kernel = $2; row = $3; within = 1; limit = "-" }
+
+row == "cost" {
 	filter = $4; call = $5; asked = $6; got = $7; reads = $8; writes = $9; instructions = $10
 
 	# Slots to examine. Only the prctl rows drop records, and they ask for all.
-	depth = $1 == "hsw" ? 16 : 32
+	depth = cpu == "hsw" ? 16 : 32
 	n = asked < depth ? asked : depth
 
 	# Haswell looks one slot further, for a duplicate abort record.
-	max_reads = ($1 == "skl" && filter ~ /no_info/ ? 2 : 3) * (n + ($1 == "hsw" && n < depth)) + 3
-	max_instructions = (filter == "any_return" ? 80 : 40) * n + 250
-	if ($1 == "hsw" || filter ~ /user/)
-		max_instructions = "-"
+	max_reads = (cpu == "skl" && filter ~ /no_info/ ? 2 : 3) * (n + (cpu == "hsw" && n < depth)) + 3
+	if (cpu != "hsw" && filter !~ /user/)
+		limit = (filter == "any_return" ? 80 : 40) * n + 250
 
-	within = got > 0 && (call == "prctl" || got == n) && reads <= max_reads &&
-		 writes <= max_writes && (max_instructions == "-" || instructions <= max_instructions)
+	within = got > 0 && (call == "prctl" || got == n) && reads <= max_reads && writes <= 2 &&
+		 (limit == "-" || instructions <= limit)
 }
 
-$3 == "waste" {
-	hook = $4; wasted = $5; got = $6
-	within = hook != "fexit" || wasted <= max_fexit_waste
+row == "waste" {
+	mode = $4; filter = $5; hook = $6; newest = $7; anywhere = $8; got = $9
+
+	if (mode == "plain") {
+		without_flag[cpu, kernel, filter, hook] = newest
+		if (hook == "fexit" && filter == "any")
+			limit = 6
+	} else if (hook ~ /^syscalls:|int3/) {
+		limit = without_flag[cpu, kernel, filter, hook]
+	} else {
+		limit = hook ~ /^fexit/ ? 0 : hook == "fentry" ? 1 : 6
+	}
+
+	within = got > 0 && (limit == "-" || newest <= limit)
 }
+
+row == "unread" {
+	mode = $4; hook = $5; reads = $6; writes = $7; instructions = $8
+
+	# A session runs twice.
+	limit = mode != "early" ? 0 : hook ~ /session/ ? 4 : 2
+	if (mode == "shared")
+		limit = "-"
+	within = limit == "-" || (reads <= limit && writes <= limit)
+}
+
+row == "profiler" { mode = $4; empty = $5; samples = $6 }

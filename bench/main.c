@@ -2,7 +2,11 @@
 /* Runs in the guest, and prints counts as tab-separated rows for report.awk. */
 #include <cpuid.h>
 #include <err.h>
+#include <poll.h>
 #include <sched.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/eventfd.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -10,14 +14,24 @@
 #include "bench.h"
 
 #define MAX_TRIES	10000
-#define WARM_UP_RUNS	8
+#define WARM_UP_RUNS	3
+
+/* So few that poll() allocates nothing: the allocator's path would vary. */
+#define NR_POLLED	24
 
 void deep_workload(void)
 {
-	char target;
+	static struct pollfd fds[NR_POLLED];
 
-	if (readlink("/proc/sys/kernel", &target, 1) >= 0)
-		errx(1, "readlink() should have failed");
+	if (!fds[0].events) {
+		struct pollfd idle = { .fd = eventfd(0, 0), .events = POLLIN };
+
+		for (int i = 0; i < NR_POLLED; i++)
+			fds[i] = idle;
+	}
+
+	if (poll(fds, NR_POLLED, 0))
+		errx(1, "poll() should have found nothing");
 }
 
 void shallow_workload(void)
@@ -26,12 +40,13 @@ void shallow_workload(void)
 		errx(1, "prctl() should have failed");
 }
 
-int arm_lbr(__u64 filter)
+int arm_lbr(__u64 filter, __u64 period)
 {
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
 		.type = PERF_TYPE_HARDWARE,
 		.config = PERF_COUNT_HW_CPU_CYCLES,
+		.sample_period = period,
 		.sample_type = PERF_SAMPLE_BRANCH_STACK,
 		.branch_sample_type = filter,
 	};
@@ -50,51 +65,67 @@ static struct stats read_stats(void)
 	return now;
 }
 
+static uint32_t log_position(void)
+{
+	uint32_t kind, next, unused;
+
+	__cpuid_count(LOG_KIND_CPUID_LEAF, 0, kind, next, unused, unused);
+	return next;
+}
+
 /*
  * The model's counts for one run of @workload. The runs before it leave the LBR
  * in the same state each time, provided that no interrupt came during any.
  */
-struct stats run_probed(struct bpf_program *prog, workload_t *workload)
+struct run run(workload_t *workload)
 {
-	struct bpf_link *link = bpf_program__attach(prog);
-
-	if (!link)
-		err(1, "cannot attach %s", bpf_program__name(prog));
-
 	for (int try = 0; try < MAX_TRIES; try++) {
 		struct stats start = read_stats(), before, after;
+		struct run run;
 
 		for (int i = 0; i < WARM_UP_RUNS; i++)
 			workload();
 
+		run.log_start = log_position();
 		before = read_stats();
 		workload();
 		after = read_stats();
+		run.log_end = log_position();
 
-		if (after.interrupts == start.interrupts) {
-			bpf_link__destroy(link);
-			return (struct stats){
-				.instructions = after.instructions - before.instructions,
-				.msr_reads = after.msr_reads - before.msr_reads,
-				.msr_writes = after.msr_writes - before.msr_writes,
-			};
+		if (read_stats().interrupts == start.interrupts) {
+			run.instructions = after.instructions - before.instructions;
+			run.msr_reads = after.msr_reads - before.msr_reads;
+			run.msr_writes = after.msr_writes - before.msr_writes;
+			return run;
 		}
 	}
 
-	errx(1, "%s never ran without an interrupt", bpf_program__name(prog));
+	errx(1, "interrupts disturbed every try");
 }
 
-unsigned int nr_records(const struct probes *probes)
+struct bpf_link *attached(struct bpf_link *link)
 {
-	if (probes->bss->size < 0)
-		errx(1, "the helper returned %ld", probes->bss->size);
-
-	return probes->bss->size / sizeof(struct perf_branch_entry);
+	if (!link)
+		err(1, "cannot attach a program");
+	return link;
 }
 
-int main(void)
+unsigned int nr_records(long size)
 {
-	struct probes *probes;
+	if (size < 0)
+		errx(1, "the helper returned %ld", size);
+
+	return size / sizeof(struct perf_branch_entry);
+}
+
+void print_counts(struct run with, struct run without)
+{
+	printf("\t%d\t%d\t%d\n", with.msr_reads - without.msr_reads,
+	       with.msr_writes - without.msr_writes, with.instructions - without.instructions);
+}
+
+int main(int argc, char **argv)
+{
 	cpu_set_t cpus;
 
 	/* The model counts per CPU. */
@@ -105,12 +136,8 @@ int main(void)
 	if (read_stats().instructions == read_stats().instructions)
 		errx(1, "this needs the LBR model. Use make bench.");
 
-	probes = probes__open_and_load();
-	if (!probes)
-		err(1, "cannot load the BPF programs");
-
-	measure_cost(probes);
-	measure_waste(probes);
-	probes__destroy(probes);
+	measure_cost();
+	if (argc < 2 || strcmp(argv[1], "--cost-only"))
+		measure_hooks();
 	return 0;
 }

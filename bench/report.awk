@@ -2,45 +2,76 @@
 # Markdown tables, stock beside patched. Load after limits.awk. Each CPU's stock
 # rows come before its patched ones.
 
-$3 == "cost" && $2 == "stock" {
-	stock_reads[$1, filter, call, asked] = reads
-	stock_writes[$1, filter, call, asked] = writes
-	stock_instructions[$1, filter, call, asked] = instructions
+function remember(list, item) {
+	if (!((list, item) in known))
+		order[list, known[list, item] = ++count[list]] = item
 }
 
-$3 == "cost" && $2 == "patched" {
-	key = $1 SUBSEP filter SUBSEP call SUBSEP asked
-	costs = costs sprintf("| %s | %-11s | %-8s | %2d | %2d > %2d (%2d) | %d > %d | %5d > %4d (%4s) |%s\n",
-			      $1, filter, call, asked, stock_reads[key], reads, max_reads,
-			      stock_writes[key], writes, stock_instructions[key], instructions,
-			      max_instructions, within ? "" : " OVER")
+function heading(title, columns,    rule) {
+	rule = columns
+	gsub(/[^|]+/, " --- ", rule)
+	printf "\n%s\n\n%s\n%s\n", title, columns, rule
 }
 
-$3 == "waste" {
-	if (!(hook in seen_hook))
-		hooks[seen_hook[hook] = ++nr_hooks] = hook
-	if (!($1 in seen_cpu))
-		cpus[seen_cpu[$1] = ++nr_cpus] = $1
-	waste[hook, $1, $2] = wasted < got ? wasted : "all"
+{ remember("cpus", cpu); over = kernel == "patched" && !within ? " OVER" : "" }
+
+row == "cost" { key = cpu SUBSEP filter SUBSEP call SUBSEP asked }
+
+row == "cost" && kernel == "stock" {
+	stock_reads[key] = reads; stock_writes[key] = writes; stock_instructions[key] = instructions
+}
+
+row == "cost" && kernel == "patched" {
+	costs = costs sprintf("| %s | %-11s | %-8s | %2d | %2d > %2d (%2d) | %d > %d | %5d > %4d (%4s)%s |\n",
+			      cpu, filter, call, asked, stock_reads[key], reads, max_reads,
+			      stock_writes[key], writes, stock_instructions[key], instructions, limit, over)
+}
+
+row == "waste" {
+	remember("filters", filter); remember("hooks", hook)
+	cell = sprintf("%2d/%-2d%s", newest, anywhere, over)
+	waste[filter, hook, cpu] = waste[filter, hook, cpu] (kernel == "stock" ? "" : " > ") cell
+}
+
+row == "unread" && cpu == "skl" {
+	remember("unread", hook)
+	unread[hook, kernel, mode] = sprintf("%4d, %d, %d%s", instructions, reads, writes, over)
+}
+
+row == "profiler" {
+	profiler[cpu] = profiler[cpu] sprintf(" %4.1f%% |", 100 * empty / samples)
 }
 
 END {
-	print "\nOne snapshot, beyond an empty fexit program: stock > patched (limit)\n"
-	print "| CPU | filter      | call     |  n | MSR reads    | writes | instructions       |"
-	print "| --- | --- | --- | --- | --- | --- | --- |"
-	print costs
+	heading("One snapshot, beyond an empty fexit program: stock > patched (limit)",
+		"| CPU | filter | call | n | MSR reads | writes | instructions |")
+	printf "%s", costs
 
-	printf "Records wasted, filter any: stock > patched\n\n| %-26s |", "attach type"
-	for (c = 1; c <= nr_cpus; c++) {
-		printf " %-9s |", cpus[c]
-		rule = rule " --- |"
+	for (c = 1; c <= count["cpus"]; c++)
+		cpu_columns = cpu_columns " " order["cpus", c] " |"
+	for (f = 1; f <= count["filters"]; f++) {
+		heading("The tracer's records, newest/anywhere, filter " order["filters", f] \
+			": stock > patched > early", "| attach type |" cpu_columns)
+		for (h = 1; h <= count["hooks"]; h++) {
+			printf "| %-26s |", order["hooks", h]
+			for (c = 1; c <= count["cpus"]; c++)
+				printf " %s |", waste[order["filters", f], order["hooks", h], order["cpus", c]]
+			print ""
+		}
 	}
-	print "\n| --- |" rule
-	for (h = 1; h <= nr_hooks; h++) {
-		printf "| %-26s |", hooks[h]
-		for (c = 1; c <= nr_cpus; c++)
-			printf " %3s > %3s |", waste[hooks[h], cpus[c], "stock"],
-			       waste[hooks[h], cpus[c], "patched"]
-		print ""
+
+	heading("A program that does not read, on skl: instructions, MSR reads, MSR writes",
+		"| attach type | stock | patched | early | early, unarmed | early one loaded | early one attached |")
+	for (h = 1; h <= count["unread"]; h++) {
+		hook = order["unread", h]
+		printf "| %-26s | %s | %s | %s | %s | %s | %s |\n", hook, unread[hook, "stock", "plain"],
+		       unread[hook, "patched", "plain"], unread[hook, "patched", "early"],
+		       unread[hook, "patched", "unarmed"], unread[hook, "patched", "loaded"],
+		       unread[hook, "patched", "shared"]
 	}
+
+	heading("A profiler's samples without a stack, while fexit snapshots a loop of system calls",
+		"| CPU | stock | patched | early |")
+	for (c = 1; c <= count["cpus"]; c++)
+		print "| " order["cpus", c] " |" profiler[order["cpus", c]]
 }

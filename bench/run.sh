@@ -11,11 +11,17 @@ done
 unlock_cache
 
 for CPU in "${LBR_CPUS[@]}"; do
+	say "Counting on $CPU, which takes a few minutes"
+	KERNEL=stock in_guest lbr-bench >"$SCRATCH/stock" &
+	KERNEL=patched in_guest lbr-bench >"$SCRATCH/patched"
+	wait $!
 	for KERNEL in stock patched; do
-		say "Counting on $CPU, $KERNEL"
-		in_guest lbr-bench | sed "s/^/$CPU\t$KERNEL\t/"
+		sed "s/^/$CPU\t$KERNEL\t/" "$SCRATCH/$KERNEL"
 	done
 done >"$SCRATCH/counts"
+
+awk -f "$REPO/bench/limits.awk" -f "$REPO/bench/picture.awk" "$SCRATCH/counts" >"$CACHE/waste.svg"
+say "The picture for docs/ is $CACHE/waste.svg"
 
 echo "$(base_version). Exact counts from the LBR model, not from silicon."
 awk -f "$REPO/bench/limits.awk" -f "$REPO/bench/report.awk" "$SCRATCH/counts"

@@ -1,19 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Count the records newer than the last branch that the unprobed kernel takes too. */
+/*
+ * Tell the tracer's records from the rest, by laying a snapshot over the model's
+ * log of the same workload without a probe.
+ */
+#include <cpuid.h>
 #include <err.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "bench.h"
 
-#define FUNCTION	"do_readlinkat"
-#define ENDBR_SIZE	4
-
-typedef bool landmark_t(const struct perf_branch_entry *record);
+/* A tracepoint that is on makes the kernel leave out a few branches as well. */
+#define MAX_LEFT_OUT	2
 
 static __u64 function_start, function_end;
-static struct perf_branch_entry unprobed[32];
+static struct branch unprobed[LOG_SIZE];
+static int nr_unprobed;
 
 static void locate_function(void)
 {
@@ -34,73 +36,71 @@ static void locate_function(void)
 	fclose(file);
 }
 
-static bool is_call(const struct perf_branch_entry *record)
+void remember_unprobed(struct run run, __u64 filter)
 {
-	return record->to == function_start || record->to == function_start + ENDBR_SIZE;
-}
+	nr_unprobed = 0;
 
-static bool is_return(const struct perf_branch_entry *record)
-{
-	return record->from >= function_start && record->from < function_end;
-}
+	for (uint32_t i = run.log_start; i != run.log_end; i++) {
+		uint32_t kind, a, b, c, d;
 
-static bool is_unprobed(const struct perf_branch_entry *record)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(unprobed); i++)
-		if (unprobed[i].from == record->from && unprobed[i].to == record->to)
-			return true;
-
-	return false;
-}
-
-static unsigned int count_wasted(struct probes *probes, struct bpf_program *prog,
-				 workload_t *workload, landmark_t *is_landmark)
-{
-	unsigned int wasted = 0;
-
-	run_probed(prog, workload);
-	while (wasted < nr_records(probes) && !is_landmark(&probes->bss->records[wasted]))
-		wasted++;
-
-	return wasted;
-}
-
-void measure_waste(struct probes *probes)
-{
-	const struct {
-		const char *name;
-		struct bpf_program *prog;
-		workload_t *workload;
-		landmark_t *is_landmark;
-	} hooks[] = {
-		{ "fexit", probes->progs.deep_32, deep_workload, is_return },
-		{ "fexit, after three helpers", probes->progs.after_helpers,
-		  deep_workload, is_return },
-		{ "fentry", probes->progs.on_fentry, deep_workload, is_call },
-		{ "raw tracepoint", probes->progs.on_raw_tp, shallow_workload, is_unprobed },
-		{ "tp_btf", probes->progs.on_tp_btf, shallow_workload, is_unprobed },
-		{ "tracepoint", probes->progs.on_tracepoint, shallow_workload, is_unprobed },
-		{ "kprobe", probes->progs.on_kprobe, deep_workload, is_call },
-		{ "kretprobe", probes->progs.on_kretprobe, deep_workload, is_return },
-		{ "kprobe.multi", probes->progs.on_kprobe_multi, deep_workload, is_call },
-		{ "kretprobe.multi", probes->progs.on_kretprobe_multi, deep_workload, is_return },
-	};
-	int fd = arm_lbr(KERNEL_ANY);
-	unsigned int own;
-
-	locate_function();
-
-	/* The path past the tracepoint while it is off, less what fexit adds */
-	own = count_wasted(probes, probes->progs.deep_32, deep_workload, is_return);
-	run_probed(probes->progs.shallow_32, shallow_workload);
-	memcpy(unprobed, probes->bss->records + own, sizeof(unprobed) - own * sizeof(*unprobed));
-
-	for (size_t h = 0; h < ARRAY_SIZE(hooks); h++) {
-		unsigned int wasted = count_wasted(probes, hooks[h].prog, hooks[h].workload,
-						   hooks[h].is_landmark);
-
-		printf("waste\t%s\t%u\t%u\n", hooks[h].name, wasted, nr_records(probes));
+		__cpuid_count(LOG_KIND_CPUID_LEAF, i, kind, b, c, d);
+		__cpuid_count(LOG_ADDRESS_CPUID_LEAF, i, a, b, c, d);
+		if (filter != KERNEL_RETURNS || kind == BRANCH_RET)
+			unprobed[nr_unprobed++] = (struct branch){
+				.kind = kind, .from = (__u64)b << 32 | a, .to = (__u64)d << 32 | c,
+			};
 	}
 
-	close(fd);
+	if (!function_end)
+		locate_function();
+}
+
+/* An exit probe changes where the function's return goes, but does not add it. */
+static bool same(const struct perf_branch_entry *record, const struct branch *branch)
+{
+	bool own_return = branch->kind == BRANCH_RET && branch->from >= function_start &&
+			  branch->from < function_end;
+
+	return record->from == branch->from && (record->to == branch->to || own_return);
+}
+
+/* Walk back through both, from log entry @next on. */
+static struct waste lay_over(const struct perf_branch_entry *records, unsigned int nr, int next)
+{
+	struct waste waste = {};
+
+	for (unsigned int i = 0; i < nr; i++) {
+		int match = next;
+
+		while (match >= 0 && next - match <= MAX_LEFT_OUT &&
+		       !same(&records[i], &unprobed[match]))
+			match--;
+
+		if (match >= 0 && next - match <= MAX_LEFT_OUT) {
+			next = match - 1;
+			continue;
+		}
+
+		waste.newest += waste.anywhere == i;
+		waste.anywhere++;
+	}
+
+	return waste;
+}
+
+struct waste count_waste(const struct perf_branch_entry *records, unsigned int nr)
+{
+	struct waste best = { nr, nr };
+
+	for (int end = 0; end < nr_unprobed; end++) {
+		struct waste waste = lay_over(records, nr, end);
+
+		/* One match among the tracer's is a function that both sides call. */
+		if (waste.anywhere == nr - 1 && waste.newest != nr - 1)
+			continue;
+		if (waste.anywhere < best.anywhere)
+			best = waste;
+	}
+
+	return best;
 }

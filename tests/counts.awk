@@ -3,18 +3,24 @@
 
 function verdict(good, name) { print (good ? "ok " : "not ok ") name }
 
-$2 == "patched" && $3 == "cost" {
+kernel == "patched" && row == "cost" {
 	verdict(within, sprintf("cost of %s, %s, n = %d: %d reads, %d writes, %d instructions",
 				filter, call, asked, reads, writes, instructions))
 }
 
-$2 == "patched" && $3 == "waste" && hook == "fexit" { verdict(within, "fexit wastes " wasted) }
+kernel == "patched" && row == "waste" && limit != "-" && filter == "any" {
+	verdict(within, sprintf("%s %s wastes %d, of at most %d", mode, hook, newest, limit))
+}
+
+kernel == "patched" && row == "unread" && limit != "-" {
+	verdict(within, sprintf("unread %s, %s: %d reads, %d writes", hook, mode, reads, writes))
+}
 
 # The model against the driver's source, and against listings from real machines
-$1 == "skl" && $2 == "stock" && $3 == "cost" && filter == "any" {
+cpu == "skl" && kernel == "stock" && row == "cost" && filter == "any" {
 	verdict(reads == 99 && writes == 5, "stock costs 99 reads and 5 writes, " call ", n = " asked)
 }
 
-$1 == "skl" && $2 == "stock" && $3 == "waste" && hook == "fexit" {
-	verdict(wasted == 11, "stock fexit wastes 11")
+cpu == "skl" && kernel == "stock" && row == "waste" && filter == "any" && hook == "fexit" {
+	verdict(newest == 11, "stock fexit wastes 11")
 }

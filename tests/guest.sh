@@ -1,10 +1,15 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# In the guest: guest.sh CPU KERNEL [SELFTESTS_DIR]
+# In the guest: guest.sh CPU KERNEL [full | SELFTESTS_DIR]
 . "$(dirname "$0")/check.sh"
 
 cpu=$1 kernel=$2
-cd "${3:-/build/selftests}" || exit
+selftests_dir=/build/selftests only_selftests='' bench_options=(--cost-only)
+case ${3:-} in
+/*) selftests_dir=$3 only_selftests=yes ;;
+full) [ "$cpu" != skl ] || bench_options=() ;;
+esac
+cd "$selftests_dir" || exit
 
 # Prints "NAME OK|FAIL|SKIP" for each subtest, and for each test that has none.
 selftests() {
@@ -68,12 +73,12 @@ check "every selftest ran" all_tests_ran
 [ "$cpu" != none ] || check "selftests give the reason for skipping" \
 	grep -q 'SKIP:needs an Intel LBR' /tmp/selftests.log
 
-if [ "$cpu" != none ] && [ "$kernel" != debug ] && [ $# = 2 ]; then
-	lbr-bench >/tmp/counts || echo "not ok lbr-bench runs"
+if [ "$cpu" != none ] && [ "$kernel" != debug ] && [ -z "$only_selftests" ]; then
+	lbr-bench "${bench_options[@]}" >/tmp/counts || echo "not ok lbr-bench runs"
 	sed "s/^/$cpu\t$kernel\t/" /tmp/counts | awk -f /repo/bench/limits.awk -f /repo/tests/counts.awk
 fi
 
-if [ "$kernel" = patched ] && [ $# = 2 ]; then
+if [ "$kernel" = patched ] && [ -z "$only_selftests" ]; then
 	/repo/tests/tool.sh "$cpu"
 	[ "$cpu" = none ] || /repo/tests/perf.sh
 fi

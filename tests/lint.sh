@@ -13,7 +13,7 @@ checkpatch() {
 # User space has libc's types and not the kernel's macros. BPF programs use
 # volatile for settings, and macros to stamp out programs.
 user_space=PREFER_KERNEL_TYPES,PREFER_DEFINED_ATTRIBUTE_MACRO,CAMELCASE
-user_space+=,VOLATILE,MACRO_WITH_FLOW_CONTROL
+user_space+=,VOLATILE,MACRO_WITH_FLOW_CONTROL,MACRO_ARG_REUSE
 
 for mail in /base/mbox/*; do
 	ignore=()

@@ -32,12 +32,24 @@ lint() {
 
 guest() { in_guest "/repo/tests/guest.sh $CPU $KERNEL $*"; }
 
+# on_cpus ARGUMENT CPU...: two guests at a time
+on_cpus() {
+	local argument=$1 cpu
+	shift
+	while [ $# != 0 ]; do
+		for cpu in "${@:1:2}"; do
+			CPU=$cpu suite "$cpu, $KERNEL" guest "$argument" >"$SCRATCH/$cpu" &
+		done
+		wait
+		(cd "$SCRATCH" && cat "${@:1:2}")
+		shift $(($# > 1 ? 2 : 1))
+	done
+}
+
 full_suites() {
 	for KERNEL in stock debug; do
 		ensure_selftests
-		for CPU in "${LBR_CPUS[@]}"; do
-			suite "$CPU, $KERNEL" guest
-		done
+		on_cpus full "${LBR_CPUS[@]}"
 	done
 
 	KERNEL=patched CPU=skl
@@ -53,9 +65,7 @@ all_suites() {
 	suite series "$REPO/tests/series.sh" "$WORK/stock"
 	suite lint lint
 	suite "each patch" "$REPO/tests/each-patch.sh"
-	for CPU in "${LBR_CPUS[@]}" none; do
-		suite "$CPU" guest
-	done
+	on_cpus "${1:-}" "${LBR_CPUS[@]}" none
 	[ "${1:-}" != full ] || full_suites
 
 	# The make targets take the lock themselves.

@@ -11,8 +11,14 @@ fi
 
 too_many_files=(prlimit --nofile=2000000000 true)
 
+# Three times, as an interrupt may push out the branches of one.
+trace_failure() {
+	lbrsnap trace do_prlimit -- sh -c "for i in 1 2 3; do ${too_many_files[*]}; done" >out ||
+		[ $? = 1 ]
+}
+
 shows_path() {
-	lbrsnap trace do_prlimit -- "${too_many_files[@]}" >out || [ $? = 1 ]
+	trace_failure
 	cat out
 	grep -q '^do_prlimit returned -1 (EPERM) in prlimit (pid [0-9]*)$' out
 	# The newest branch shown is the function's own return.
@@ -20,6 +26,15 @@ shows_path() {
 }
 check "tool shows the path to a failure" shows_path
 [ "$1" = skl ] || exit 0
+
+hides_no_real_record() {
+	sysctl kernel.bpf_branch_snapshot_early=1
+	trace_failure
+	sysctl kernel.bpf_branch_snapshot_early=0
+	grep -qE '^  32  do_prlimit\+0x[0-9a-f]+ +-> bpf_trampoline' out
+	! grep 'more records went' out
+}
+check "tool gains from the sysctl, and trims nothing then" hides_no_real_record
 
 only_the_command() {
 	(while :; do "${too_many_files[@]}" 2>/dev/null || :; done) &

@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0
+/* One program for each kind of hook. Each snapshots first, unless its name says otherwise. */
+#include <linux/bpf.h>
+#include <linux/perf_event.h>
+#include <bpf/bpf_helpers.h>
+
+#define FUNCTION	"/do_prlimit"
+#define TRACEPOINT	"/task_prctl_unknown"
+
+char LICENSE[] SEC("license") = "GPL";
+
+const volatile __u64 flags;
+int decline;			/* decide not to read */
+
+struct perf_branch_entry records[32];
+long size;
+__u64 sink;
+
+static __always_inline int snapshot(void)
+{
+	if (__builtin_expect(!decline, 1))
+		size = bpf_get_branch_snapshot(records, sizeof(records), flags);
+	return 0;
+}
+
+static __always_inline int call_helpers(void)
+{
+	sink = bpf_get_current_pid_tgid();
+	sink += bpf_get_current_uid_gid();
+	sink += bpf_ktime_get_ns();
+	return 0;
+}
+
+static __noinline int subprogram(void)
+{
+	return snapshot();
+}
+
+#define HOOK(name, section, body)	\
+	SEC(section) int name(void)	\
+	{				\
+		return body;		\
+	}
+
+HOOK(on_fexit, "fexit" FUNCTION, snapshot())
+HOOK(after_filter, "fexit" FUNCTION, bpf_get_current_pid_tgid() ? snapshot() : 0)
+HOOK(after_helpers, "fexit" FUNCTION, call_helpers() + snapshot())
+HOOK(in_subprogram, "fexit" FUNCTION, subprogram())
+HOOK(first_of_three, "fexit" FUNCTION, call_helpers())
+HOOK(second_of_three, "fexit" FUNCTION, call_helpers())
+HOOK(on_fentry, "fentry" FUNCTION, snapshot())
+HOOK(on_raw_tp, "raw_tp" TRACEPOINT, snapshot())
+HOOK(on_tp_btf, "tp_btf" TRACEPOINT, snapshot())
+HOOK(on_tracepoint, "tp/task" TRACEPOINT, snapshot())
+HOOK(on_kprobe, "kprobe" FUNCTION, snapshot())
+HOOK(on_kretprobe, "kretprobe" FUNCTION, snapshot())
+HOOK(on_kprobe_multi, "kprobe.multi" FUNCTION, snapshot())
+HOOK(on_kretprobe_multi, "kretprobe.multi" FUNCTION, snapshot())
+HOOK(on_session, "kprobe.session" FUNCTION, snapshot())
+HOOK(on_sys_enter, "raw_tp/sys_enter", snapshot())
+HOOK(on_syscall_entry, "tp/syscalls/sys_enter_prctl", snapshot())
+HOOK(on_syscall_exit, "tp/syscalls/sys_exit_prctl", snapshot())

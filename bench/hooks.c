@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: GPL-2.0
+/* For each kind of hook: the records that it wastes, and what it costs unread. */
+#include <err.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "bench.h"
+#include "hooks.skel.h"
+
+#define F_BRANCH_EARLY		2
+#define UNUSED_FUNCTION		"ksys_sync"
+#define EARLY_SYSCTL		"/proc/sys/kernel/bpf_branch_snapshot_early"
+#define OPTIMISATION_SYSCTL	"/proc/sys/debug/kprobes-optimization"
+#define KPROBE_LIST		"/sys/kernel/debug/kprobes/list"
+
+/* Past the call that ftrace patches */
+#define FIRST_OFFSET		9
+#define LAST_OFFSET		64
+
+enum attachment { AS_DECLARED, AS_THIRD, INSIDE_BY_JUMP, INSIDE_BY_INT3 };
+
+struct hook {
+	const char *name;
+	const char *program;
+	workload_t *workload;
+	enum attachment attachment;
+};
+
+static void call_function(void)
+{
+	struct rlimit limit;
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+}
+
+static workload_t *last_call;
+
+/* So that no earlier hit is left in the LBR */
+static void deep_then_last_call(void)
+{
+	deep_workload();
+	last_call();
+}
+
+static const struct hook hooks[] = {
+	{ "fexit", "on_fexit", call_function, AS_DECLARED },
+	{ "fexit, after a filter", "after_filter", call_function, AS_DECLARED },
+	{ "fexit, after three helpers", "after_helpers", call_function, AS_DECLARED },
+	{ "fexit, in a subprogram", "in_subprogram", call_function, AS_DECLARED },
+	{ "fexit, third on the hook", "on_fexit", call_function, AS_THIRD },
+	{ "fentry", "on_fentry", call_function, AS_DECLARED },
+	{ "raw tracepoint", "on_raw_tp", shallow_workload, AS_DECLARED },
+	{ "tp_btf", "on_tp_btf", shallow_workload, AS_DECLARED },
+	{ "tracepoint", "on_tracepoint", shallow_workload, AS_DECLARED },
+	{ "kprobe", "on_kprobe", call_function, AS_DECLARED },
+	{ "kretprobe", "on_kretprobe", call_function, AS_DECLARED },
+	{ "kprobe.multi", "on_kprobe_multi", call_function, AS_DECLARED },
+	{ "kretprobe.multi", "on_kretprobe_multi", call_function, AS_DECLARED },
+	{ "kprobe.session, at return", "on_session", call_function, AS_DECLARED },
+	{ "kprobe by jump", "on_kprobe", call_function, INSIDE_BY_JUMP },
+	{ "kprobe by int3", "on_kprobe", call_function, INSIDE_BY_INT3 },
+	{ "raw tracepoint sys_enter", "on_sys_enter", shallow_workload, AS_DECLARED },
+	{ "syscalls:sys_enter_*", "on_syscall_entry", shallow_workload, AS_DECLARED },
+	{ "syscalls:sys_exit_*", "on_syscall_exit", shallow_workload, AS_DECLARED },
+};
+
+static void optimise_kprobes(bool on)
+{
+	int fd = open(OPTIMISATION_SYSCTL, O_WRONLY);
+
+	if (fd < 0 || write(fd, on ? "1" : "0", 1) != 1)
+		err(1, OPTIMISATION_SYSCTL);
+	close(fd);
+}
+
+/* A worker turns a kprobe into a jump a few ticks after it was placed. */
+static bool becomes_jump(void)
+{
+	char list[512] = {};
+
+	for (int i = 0; i < 10 && !strstr(list, "[OPTIMIZED]"); i++) {
+		int fd = open(KPROBE_LIST, O_RDONLY);
+
+		usleep(50000);
+		if (fd < 0 || read(fd, list, sizeof(list) - 1) < 0)
+			err(1, KPROBE_LIST);
+		close(fd);
+	}
+
+	return strstr(list, "[OPTIMIZED]");
+}
+
+/* At the first instruction that can take a jump */
+static struct bpf_link *attach_inside(struct bpf_program *prog, bool by_jump)
+{
+	static size_t offset = FIRST_OFFSET;
+	libbpf_print_fn_t print = libbpf_set_print(NULL);
+
+	for (; offset <= LAST_OFFSET; offset++) {
+		LIBBPF_OPTS(bpf_kprobe_opts, opts, .offset = offset);
+		struct bpf_link *link = bpf_program__attach_kprobe_opts(prog, FUNCTION, &opts);
+
+		if (link && becomes_jump()) {
+			libbpf_set_print(print);
+			optimise_kprobes(by_jump);
+			return link;
+		}
+		bpf_link__destroy(link);
+	}
+
+	errx(1, "no kprobe in " FUNCTION " becomes a jump");
+}
+
+static struct run run_hooked(struct hooks *skel, const struct hook *hook, workload_t *workload)
+{
+	struct bpf_program *prog = bpf_object__find_program_by_name(skel->obj, hook->program);
+	struct bpf_link *links[3] = {};
+	struct run result;
+
+	if (hook->attachment == INSIDE_BY_JUMP || hook->attachment == INSIDE_BY_INT3)
+		links[0] = attach_inside(prog, hook->attachment == INSIDE_BY_JUMP);
+	else
+		links[0] = attached(bpf_program__attach(prog));
+
+	/* The last program to be attached runs first. */
+	if (hook->attachment == AS_THIRD) {
+		links[1] = attached(bpf_program__attach(skel->progs.second_of_three));
+		links[2] = attached(bpf_program__attach(skel->progs.first_of_three));
+	}
+
+	result = run(workload);
+
+	/* A hook on every system call would see those of the detaching too. */
+	skel->bss->decline++;
+	for (size_t i = 0; i < ARRAY_SIZE(links); i++)
+		bpf_link__destroy(links[i]);
+	skel->bss->decline--;
+
+	/* Also waits until no jump of a removed kprobe is left. */
+	if (hook->attachment == INSIDE_BY_JUMP || hook->attachment == INSIDE_BY_INT3) {
+		optimise_kprobes(false);
+		optimise_kprobes(true);
+	}
+
+	return result;
+}
+
+static void print_waste(struct hooks *skel, const char *mode, const char *name, __u64 filter)
+{
+	int fd = arm_lbr(filter, 0);
+
+	for (size_t h = 0; h < ARRAY_SIZE(hooks); h++) {
+		struct waste waste;
+		unsigned int nr;
+
+		last_call = hooks[h].workload;
+		remember_unprobed(run(deep_then_last_call), filter);
+		run_hooked(skel, &hooks[h], deep_then_last_call);
+
+		nr = nr_records(skel->bss->size);
+		waste = count_waste(skel->bss->records, nr);
+		printf("waste\t%s\t%s\t%s\t%u\t%u\t%u\n", mode, name, hooks[h].name, waste.newest,
+		       waste.anywhere, nr);
+	}
+
+	close(fd);
+}
+
+static void print_unread(struct hooks *skel, const char *mode, bool armed)
+{
+	int fd = armed ? arm_lbr(KERNEL_ANY, 0) : -1;
+
+	skel->bss->decline = 1;
+	for (size_t h = 0; h < ARRAY_SIZE(hooks); h++) {
+		struct run without, with;
+
+		/* The fexit variants differ only in their programs. */
+		if (strstr(hooks[h].name, "fexit,"))
+			continue;
+
+		without = run(hooks[h].workload);
+		with = run_hooked(skel, &hooks[h], hooks[h].workload);
+		printf("unread\t%s\t%s", mode, hooks[h].name);
+		print_counts(with, without);
+	}
+	skel->bss->decline = 0;
+
+	if (armed)
+		close(fd);
+}
+
+/* Early programs on every shared path, but on a function that the workloads never call */
+static void print_beside_early(struct hooks *plain, struct hooks *early)
+{
+	LIBBPF_OPTS(bpf_kprobe_multi_opts, session, .session = true);
+	struct bpf_link *links[] = {
+		bpf_program__attach_kprobe(early->progs.on_kprobe, false, UNUSED_FUNCTION),
+		bpf_program__attach_kprobe(early->progs.on_kretprobe, true, UNUSED_FUNCTION),
+		bpf_program__attach_kprobe_multi_opts(early->progs.on_kprobe_multi,
+						      UNUSED_FUNCTION, NULL),
+		bpf_program__attach_kprobe_multi_opts(early->progs.on_session, UNUSED_FUNCTION,
+						      &session),
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(links); i++)
+		attached(links[i]);
+	print_unread(plain, "shared", true);
+	for (size_t i = 0; i < ARRAY_SIZE(links); i++)
+		bpf_link__destroy(links[i]);
+}
+
+static void print_with_snapshots(struct hooks *skel, const char *mode)
+{
+	struct bpf_link *link;
+
+	print_waste(skel, mode, "any", KERNEL_ANY);
+	print_waste(skel, mode, "any_return", KERNEL_RETURNS);
+
+	link = attached(bpf_program__attach(skel->progs.on_fexit));
+	measure_profiler(mode, call_function);
+	bpf_link__destroy(link);
+}
+
+static struct hooks *load(__u64 flags)
+{
+	struct hooks *skel = hooks__open();
+
+	if (skel)
+		skel->rodata->flags = flags;
+	if (!skel || hooks__load(skel))
+		err(1, "the kernel refused the BPF programs");
+
+	return skel;
+}
+
+void measure_hooks(void)
+{
+	struct hooks *plain = load(0), *early;
+
+	print_with_snapshots(plain, "plain");
+	print_unread(plain, "plain", true);
+
+	if (!access(EARLY_SYSCTL, F_OK)) {
+		early = load(F_BRANCH_EARLY);
+		print_with_snapshots(early, "early");
+		print_unread(early, "early", true);
+		print_unread(early, "unarmed", false);
+		print_unread(plain, "loaded", true);
+		print_beside_early(plain, early);
+		hooks__destroy(early);
+	}
+
+	hooks__destroy(plain);
+}
