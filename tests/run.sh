@@ -32,17 +32,11 @@ lint() {
 
 guest() { in_guest "/repo/tests/guest.sh $CPU $KERNEL $*"; }
 
-# on_cpus ARGUMENT CPU...: two guests at a time
+# on_cpus ARGUMENT CPU...: one at a time, as each guest can keep two cores busy
 on_cpus() {
-	local argument=$1 cpu
-	shift
-	while [ $# != 0 ]; do
-		for cpu in "${@:1:2}"; do
-			CPU=$cpu suite "$cpu, $KERNEL" guest "$argument" >"$SCRATCH/$cpu" &
-		done
-		wait
-		(cd "$SCRATCH" && cat "${@:1:2}")
-		shift $(($# > 1 ? 2 : 1))
+	local CPU
+	for CPU in "${@:2}"; do
+		suite "$CPU, $KERNEL" guest "$1"
 	done
 }
 

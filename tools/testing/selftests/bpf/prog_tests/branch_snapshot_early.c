@@ -404,7 +404,7 @@ static void test_not_holdable(__u64 filter)
 {
 	struct perf_event_attr attr = branch_event_attr(filter);
 	const struct shot *shot = &skel->bss->shots[FIRST];
-	int fd = filter ? branch_event_open(&attr, 0) : -1;
+	int fd = filter ? branch_event_open(&attr, 0) : -1, tries = MAX_TRIES;
 
 	if (filter && fd < 0) {
 		branch_skip("this LBR has no call-stack mode");
@@ -412,7 +412,11 @@ static void test_not_holdable(__u64 filter)
 	}
 
 	if (attach(skel->progs.early_fexit)) {
-		trigger(AT_EXIT);
+		/* An interrupt's calls may push the oldest entries out. */
+		do
+			trigger(AT_EXIT);
+		while (--tries && skel->bss->shots[SECOND].ret != shot->ret);
+
 		if (filter) {
 			check_plain(FIRST);
 			ASSERT_EQ(skel->bss->shots[SECOND].ret, shot->ret, "same depth");

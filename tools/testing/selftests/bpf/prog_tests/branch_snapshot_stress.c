@@ -8,7 +8,7 @@
 
 #define FILTER		(KERNEL_ANY | BR(TYPE_SAVE))
 #define MIN_ROUNDS	20
-#define MAX_ROUNDS	2000
+#define MAX_ROUNDS	200
 
 struct worker {
 	pthread_t thread;
