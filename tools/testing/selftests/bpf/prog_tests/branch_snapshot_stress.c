@@ -23,10 +23,15 @@ static bool stop;
 static void *work(void *arg)
 {
 	struct worker *worker = arg;
+	int i;
 
 	WRITE_ONCE(worker->state->tid, sys_gettid());
-	while (!READ_ONCE(stop))
-		bpf_prog_test_run_opts(bpf_program__fd(worker->caller), NULL);
+	while (!READ_ONCE(stop)) {
+		for (i = 0; i < 32; i++)
+			bpf_prog_test_run_opts(bpf_program__fd(worker->caller), NULL);
+		/* Attaching waits for Tasks RCU, which waits for each thread to sleep. */
+		usleep(1);
+	}
 
 	return NULL;
 }
