@@ -15,32 +15,35 @@ Change the series
 
 Check it
   make test                 linters, unit tests, and the selftests on every CPU
-  make test-full            also the stock and debug kernels and all of test_progs
+  make test-full            also other kernels, the whole sweep and soak, and mutants
   make bench                count MSR accesses, instructions and wasted records
+  make hwtest [O=DIR]       test this machine's own kernel and CPU, and write a report
 
 Settings
   BASE=7.3                  kernel series, one of: $(notdir $(wildcard patches/*))
-  CPU=skl                   modelled CPU for demo and run: hsw, skl, spr or none
+  CPU=skl                   for demo and run: snb, hsw, skl, spr, zen4, v1 or none
   KERNEL=patched            kernel for demo and run: patched, stock or debug
   SHARE=DIR                 show DIR in the guest as /share, writable
   LINUX=DIR                 build on this git tree's HEAD, not on Debian's source
+  ONLY=TEXT                 run only the test suites with TEXT in their name
+  SELFTESTS=DIR             for hwtest: a test_progs that is built already
   CACHE=DIR                 toolchain, sources and builds (~/.cache/lbrsnap)
   MIRROR=URL                Debian mirror (the one in apt's settings)
 endef
 
 # Only the command line sets these, and make must not expand what was typed.
-SETTINGS := BASE CACHE CMD CPU KERNEL LINUX MIRROR O SHARE TREE
+SETTINGS := BASE CACHE CMD CPU KERNEL LINUX MIRROR O ONLY SELFTESTS SHARE TREE
 typed = $(if $(filter command,$(origin $1)),$(value $1))
 $(foreach s,$(SETTINGS),$(eval override $s := $$(call typed,$s)))
 export $(SETTINGS) HELP
 
-.PHONY: help demo run mbox apply tree export test test-full bench
+.PHONY: help demo run mbox apply tree export test test-full bench hwtest
 .NOTPARALLEL:
 
 help:
 	@printf '%s\n' "$$HELP"
 
-demo run mbox apply tree export:
+demo run mbox apply tree export hwtest:
 	@harness/$@.sh
 
 test:

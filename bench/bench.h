@@ -6,7 +6,7 @@
 #include <bpf/libbpf.h>
 
 #include "branch.h"
-#include "stats.h"
+#include "queries.h"
 
 #define KERNEL_ANY	(PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_ANY)
 #define KERNEL_RETURNS	(PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_ANY_RETURN)
@@ -45,8 +45,9 @@ struct waste count_waste(const struct perf_branch_entry *records, unsigned int n
 /* profiler.c */
 void measure_profiler(const char *mode, workload_t *workload);
 
-/* cost.c, hooks.c */
+/* cost.c, cycles.c, hooks.c */
 void measure_cost(void);
+void measure_cycles(bool on_model);
 void measure_hooks(void);
 
 #endif

@@ -46,8 +46,15 @@ static void measure_filters(struct probes *probes)
 	};
 
 	for (size_t f = 0; f < ARRAY_SIZE(filters); f++) {
-		int fd = arm_lbr(filters[f].bits, 0);
-		struct run empty = run_probed(probes->progs.deep_empty, deep_workload);
+		struct run empty;
+		int fd;
+
+		/* AMD has no such option. */
+		if ((filters[f].bits & PERF_SAMPLE_BRANCH_NO_FLAGS) && __builtin_cpu_is("amd"))
+			continue;
+
+		fd = arm_lbr(filters[f].bits, 0);
+		empty = run_probed(probes->progs.deep_empty, deep_workload);
 
 		for (size_t s = 0; s < ARRAY_SIZE(sizes); s++)
 			print_cost(probes, filters[f].name, "poll", sizes[s].asked,

@@ -13,12 +13,13 @@ row == "cost" {
 	filter = $4; call = $5; asked = $6; got = $7; reads = $8; writes = $9; instructions = $10
 
 	# Slots to examine. Only the prctl rows drop records, and they ask for all.
-	depth = cpu == "hsw" ? 16 : 32
+	depth = cpu == "skl" || cpu == "spr" ? 32 : 16
 	n = asked < depth ? asked : depth
 
 	# Haswell looks one slot further, for a duplicate abort record.
-	max_reads = (cpu == "skl" && filter ~ /no_info/ ? 2 : 3) * (n + (cpu == "hsw" && n < depth)) + 3
-	if (cpu != "hsw" && filter !~ /user/)
+	registers = depth == 16 || (cpu == "skl" && filter ~ /no_info/) ? 2 : 3
+	max_reads = registers * (n + (cpu == "hsw" && n < depth)) + 3
+	if (depth == 32 && filter !~ /user/)
 		limit = (filter == "any_return" ? 80 : 40) * n + 250
 
 	within = got > 0 && (call == "prctl" || got == n) && reads <= max_reads && writes <= 2 &&
@@ -30,7 +31,8 @@ row == "waste" {
 
 	if (mode == "plain") {
 		without_flag[cpu, kernel, filter, hook] = newest
-		if (hook == "fexit" && filter == "any")
+		# Each return on the way takes three records on zen4.
+		if (hook == "fexit" && filter == "any" && cpu != "zen4")
 			limit = 6
 	} else if (hook ~ /^syscalls:|int3/) {
 		limit = without_flag[cpu, kernel, filter, hook]

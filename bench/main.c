@@ -61,7 +61,7 @@ static struct stats read_stats(void)
 {
 	struct stats now;
 
-	__cpuid(STATS_CPUID_LEAF, now.instructions, now.msr_reads, now.msr_writes, now.interrupts);
+	__cpuid(QUERY_STATS, now.instructions, now.msr_reads, now.msr_writes, now.interrupts);
 	return now;
 }
 
@@ -69,7 +69,7 @@ static uint32_t log_position(void)
 {
 	uint32_t kind, next, unused;
 
-	__cpuid_count(LOG_KIND_CPUID_LEAF, 0, kind, next, unused, unused);
+	__cpuid_count(QUERY_LOG_KIND, 0, kind, next, unused, unused);
 	return next;
 }
 
@@ -127,13 +127,21 @@ void print_counts(struct run with, struct run without)
 int main(int argc, char **argv)
 {
 	cpu_set_t cpus;
+	bool on_model;
 
-	/* The model counts per CPU. */
+	/* The model counts per CPU, and on a hybrid CPU the first is a big core. */
 	CPU_ZERO(&cpus);
 	CPU_SET(0, &cpus);
 	if (sched_setaffinity(0, sizeof(cpus), &cpus))
 		err(1, "cannot move to CPU 0");
-	if (read_stats().instructions == read_stats().instructions)
+	on_model = read_stats().instructions != read_stats().instructions;
+
+	if (argc == 2 && !strcmp(argv[1], "--cycles")) {
+		measure_cycles(on_model);
+		return 0;
+	}
+
+	if (!on_model)
 		errx(1, "this needs the LBR model. Use make bench.");
 
 	measure_cost();

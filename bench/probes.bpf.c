@@ -4,10 +4,13 @@
 #include <linux/perf_event.h>
 #include <bpf/bpf_helpers.h>
 
+#define F_BRANCH_EARLY	2
+
 char LICENSE[] SEC("license") = "GPL";
 
 struct perf_branch_entry records[32];
 long size;
+int decline;
 
 static __always_inline int snapshot(unsigned int n)
 {
@@ -31,6 +34,15 @@ PROBE(deep_1, "fexit/__x64_sys_poll", 1)
 PROBE(deep_4, "fexit/__x64_sys_poll", 4)
 PROBE(deep_16, "fexit/__x64_sys_poll", 16)
 PROBE(deep_32, "fexit/__x64_sys_poll", 32)
+
+/* Not loaded with the others, as it turns a static key on. */
+SEC("?fexit/__x64_sys_poll")
+int early_32(void)
+{
+	if (!decline)
+		size = bpf_get_branch_snapshot(records, sizeof(records), F_BRANCH_EARLY);
+	return 0;
+}
 
 SEC("fexit/__x64_sys_prctl")
 int shallow_empty(void)

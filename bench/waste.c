@@ -43,9 +43,10 @@ void remember_unprobed(struct run run, __u64 filter)
 	for (uint32_t i = run.log_start; i != run.log_end; i++) {
 		uint32_t kind, a, b, c, d;
 
-		__cpuid_count(LOG_KIND_CPUID_LEAF, i, kind, b, c, d);
-		__cpuid_count(LOG_ADDRESS_CPUID_LEAF, i, a, b, c, d);
-		if (filter != KERNEL_RETURNS || kind == BRANCH_RET)
+		__cpuid_count(QUERY_LOG_KIND, i, kind, b, c, d);
+		__cpuid_count(QUERY_LOG_ADDRESSES, i, a, b, c, d);
+		if (is_kernel_address((__u64)d << 32) &&
+		    (filter != KERNEL_RETURNS || kind == BRANCH_RET))
 			unprobed[nr_unprobed++] = (struct branch){
 				.kind = kind, .from = (__u64)b << 32 | a, .to = (__u64)d << 32 | c,
 			};

@@ -2,17 +2,27 @@
 # shellcheck shell=bash
 # Boot $KERNEL on the modelled $CPU. Needs cache.sh.
 
-# qemu DIR SERIAL: DIR is under /cache, and the guest may write to it
+# qemu DIR SERIAL: DIR is under /cache, and the guest may write to it.
 qemu() {
-	local share=() model=() ninep=security_model=none,multidevs=remap
+	local share=() model=() monitor=() ninep=security_model=none,multidevs=remap
+	local vendor=vendor=GenuineIntel,level=28 accel=(-accel "tcg,thread=multi" -smp 2)
+	[ "$CPU" != zen4 ] || vendor=vendor=AuthenticAMD,xlevel=0x80000022
 	[ -z "${SHARE:-}" ] || share=(-virtfs "local,path=/share,mount_tag=share,$ninep")
 	[ "$CPU" = none ] || model=(-plugin "/base/bin/lbr-model.so,cpu=$CPU")
+	# The sweep turns stepping on and off through a second serial port. Its clock
+	# follows the instructions, or timer ticks would take up all of a stepping CPU.
+	if [ "${FOR_SWEEP:-}" ]; then
+		accel=(-accel tcg -icount "shift=0,sleep=off")
+		mkfifo "$CACHE/${1##*/}"/monitor.in
+		ln -s /dev/null "$CACHE/${1##*/}"/monitor.out
+		monitor=(-monitor "pipe:$1/monitor" -serial "file:$1/monitor.in")
+	fi
 	# The model fills in the rest of CPUID. With the hypervisor bit, tests skip.
 	in_root timeout --foreground "${GUEST_TIMEOUT:-0}" \
 		qemu-system-x86_64 -nodefaults -no-reboot -display none -serial "$2" \
-		-accel tcg,thread=multi -smp 2 -m 2G \
-		-cpu max,vendor=GenuineIntel,level=28,-hypervisor,-x2apic,-la57,-svm \
-		"${model[@]}" \
+		"${accel[@]}" -m 2G \
+		-cpu "max,$vendor,-hypervisor,-x2apic,-la57,-svm" \
+		"${model[@]}" "${monitor[@]}" \
 		-virtfs "local,path=/,id=root,mount_tag=/dev/root,readonly=on,$ninep" \
 		-virtfs "local,path=$1,mount_tag=host,$ninep" "${share[@]}" \
 		-kernel /build/arch/x86/boot/bzImage \

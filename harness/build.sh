@@ -63,6 +63,7 @@ compile_kernel() {
 compile_programs() {
 	in_root make -C /repo/model O=/base/bin
 	in_root make -C /repo/bench O=/base/bin
+	in_root make -C /repo/proof O=/base/bin
 	in_root make -C /repo/tools/bpf/lbrsnap OUTPUT=/base/bin/
 }
 
@@ -85,4 +86,16 @@ ensure_selftests() {
 		once "$KERNEL-modules" "$key" "Building test modules for the $KERNEL kernel" \
 			in_root /repo/harness/selftests.sh modules
 	fi
+}
+
+# The module that lbr-proof needs, as /build/rig/rig.ko
+compile_rig() {
+	in_root sh -ec 'mkdir -p /build/rig
+		rsync -c /repo/proof/rig/* /build/rig
+		make -C /build M=/build/rig W=1 KCFLAGS=-Werror modules'
+}
+
+ensure_rig() {
+	ensure_guest
+	step "Building the rig for the $KERNEL kernel" compile_rig
 }

@@ -7,7 +7,8 @@ shopt -s inherit_errexit
 export LC_ALL=C
 
 REPO=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-LBR_CPUS=(hsw skl spr)
+LBR_CPUS=(snb hsw skl spr zen4)
+OTHER_CPUS=(v1 none)
 
 say() { printf '%s\n' "$*" >&2; }
 die() { say "lbrsnap: $*"; exit 1; }
@@ -32,7 +33,7 @@ choice() {
 
 bases=("$REPO"/patches/*)
 BASE=$(choice BASE "${BASE:-7.3}" "${bases[@]##*/}")
-CPU=$(choice CPU "${CPU:-skl}" "${LBR_CPUS[@]}" none)
+CPU=$(choice CPU "${CPU:-skl}" "${LBR_CPUS[@]}" "${OTHER_CPUS[@]}")
 KERNEL=$(choice KERNEL "${KERNEL:-patched}" patched stock debug)
 CACHE=$(absolute "${CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/lbrsnap}")
 LINUX=${LINUX:+$(absolute "$LINUX")}

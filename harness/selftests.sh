@@ -4,22 +4,23 @@
 #   ours     test_progs with the branch tests only, in /build/selftests
 #   all      all of test_progs, in /build/selftests-all
 #   modules  the test modules for this kernel, beside the patched kernel's test_progs
+# Outside the toolchain, "ours" takes SOURCE BUILD OUT and needs a mount namespace.
 set -eu
 
 jobs=-j$(nproc)
-out=/build/selftests
+selftests=${2:-/linux}/tools/testing/selftests/bpf build=${3:-/build} out=${4:-/build/selftests}
 
 # clang 19 crashes on libarena, and some tests need options that the guest lacks.
 make_test_progs() {
 	mkdir -p "$out"
-	make -C /linux/tools/testing/selftests/bpf "$jobs" O=/build OUTPUT="$out" \
+	make -C "$selftests" "$jobs" O="$build" OUTPUT="$out" \
 		SKIP_DOCS=1 SKIP_LLVM=1 LIBARENA_SKEL= "$@" test_progs
 }
 
 case $1 in
 ours)
 	# The kernel's Makefile takes every test that it sees, so hide the others.
-	cd /linux/tools/testing/selftests/bpf
+	cd "$selftests"
 	for dir in progs prog_tests; do
 		mkdir -p "$out/$dir"
 		rsync -a --delete --include='*branch_snapshot*' --include='*perf_branches.c' \

@@ -2,7 +2,7 @@
 # O: where to build.
 
 CFLAGS := -O2 -g -Wall -Wextra -Werror
-LOGIC := counters.c decode.c lbr.c pmu.c profile.c
+LOGIC := $(filter-out plugin.c guest.c,$(wildcard *.c))
 HEADERS := $(wildcard *.h)
 
 .DELETE_ON_ERROR:
@@ -11,5 +11,5 @@ $(O)/lbr-model.so: plugin.c guest.c $(LOGIC) $(HEADERS) Makefile
 	$(CC) $(CFLAGS) -flto -fPIC -shared -fvisibility=hidden \
 		$$(pkg-config --cflags glib-2.0) -o $@ $(filter %.c,$^)
 
-$(O)/model-test: ../tests/model.c $(LOGIC) $(HEADERS) Makefile
+$(O)/model-test: $(wildcard ../tests/model*.[ch]) $(LOGIC) $(HEADERS) Makefile
 	$(CC) $(CFLAGS) -fsanitize=undefined -fno-sanitize-recover -I. -o $@ $(filter %.c,$^)

@@ -25,6 +25,7 @@ struct branch {
 	uint64_t from;
 	uint64_t to;
 	uint64_t next;		/* the address after the instruction */
+	uint8_t fused;		/* the size of a compare that is fused with it */
 };
 
 /* The model takes the ring from the address, which holds for 64-bit Linux. */

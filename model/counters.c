@@ -8,6 +8,11 @@
 #define EVENT_INSTRUCTIONS	0xc0
 #define EVENT_BRANCHES		0xc4
 #define EVENT_BRANCH_MISSES	0xc5
+#define EVENT_AMD_CYCLES	0x76
+#define EVENT_AMD_MISSES	0xc3
+
+/* AMD's branches. On Intel it is the retired micro-ops that stand in for precise cycles. */
+#define EVENT_C2		0xc2
 
 #define FIXED_KERNEL		BIT(0)
 #define FIXED_USER		BIT(1)
@@ -39,37 +44,52 @@ static uint64_t select_of(const struct counters *counters, unsigned int bit)
 	       (ctrl & FIXED_INTERRUPT ? EVTSEL_INTERRUPT : 0);
 }
 
-static uint64_t occurrences(uint64_t select, const struct activity *activity)
+static uint64_t occurrences(const struct counters *counters, uint64_t select,
+			    const struct activity *activity)
 {
 	if (!(select & (activity->kernel ? EVTSEL_KERNEL : EVTSEL_USER)))
 		return 0;
 
 	switch (select & 0xff) {
+	case EVENT_C2:
+		return is_amd(counters->profile) ? activity->branches : activity->instructions;
 	case EVENT_CYCLES:
+	case EVENT_AMD_CYCLES:
 	case EVENT_INSTRUCTIONS:
 		return activity->instructions;
 	case EVENT_BRANCHES:
 		return activity->branches;
 	case EVENT_BRANCH_MISSES:
+	case EVENT_AMD_MISSES:
 		return activity->mispredictions;
 	default:
 		return 0;
 	}
 }
 
+static uint64_t *value_of(struct counters *counters, unsigned int bit)
+{
+	return bit < FIRST_FIXED_BIT ? &counters->general[bit] :
+				       &counters->fixed[bit - FIRST_FIXED_BIT];
+}
+
+static uint64_t present(const struct profile *profile)
+{
+	return LOW_BITS(profile->nr_general) | LOW_BITS(profile->nr_fixed) << FIRST_FIXED_BIT;
+}
+
 bool counters_count(struct counters *counters, const struct activity *activity)
 {
+	unsigned int width = counters->profile->counter_width;
 	bool pmi = false;
 
 	for (uint64_t left = counters->running; left; left &= left - 1) {
 		unsigned int bit = __builtin_ctzll(left);
-		uint64_t select = select_of(counters, bit);
-		uint64_t *value = bit < FIRST_FIXED_BIT ? &counters->general[bit] :
-					&counters->fixed[bit - FIRST_FIXED_BIT];
+		uint64_t select = select_of(counters, bit), *value = value_of(counters, bit);
 
-		*value += occurrences(select, activity);
-		if (*value >> COUNTER_WIDTH) {
-			*value &= LOW_BITS(COUNTER_WIDTH);
+		*value += occurrences(counters, select, activity);
+		if (*value >> width) {
+			*value &= LOW_BITS(width);
 			counters->overflowed |= BIT(bit);
 			pmi |= !!(select & EVTSEL_INTERRUPT);
 		}
@@ -78,14 +98,30 @@ bool counters_count(struct counters *counters, const struct activity *activity)
 	return pmi;
 }
 
+/* Whatever the global control says: the PMI may have been on its way before. */
+bool counters_force_overflow(struct counters *counters)
+{
+	const uint64_t sampling = EVTSEL_ENABLE | EVTSEL_INTERRUPT;
+
+	for (uint64_t left = present(counters->profile); left; left &= left - 1) {
+		unsigned int bit = __builtin_ctzll(left);
+
+		if ((select_of(counters, bit) & sampling) == sampling) {
+			*value_of(counters, bit) = 0;
+			counters->overflowed |= BIT(bit);
+			return true;
+		}
+	}
+
+	return false;
+}
+
 static void update_running(struct counters *counters)
 {
-	const struct profile *profile = counters->profile;
-	uint64_t present = LOW_BITS(profile->nr_general) |
-			   LOW_BITS(profile->nr_fixed) << FIRST_FIXED_BIT;
+	uint64_t allowed = counters->global_ctrl & present(counters->profile);
 
 	counters->running = 0;
-	for (uint64_t left = counters->global_ctrl & present; left; left &= left - 1) {
+	for (uint64_t left = allowed; left; left &= left - 1) {
 		unsigned int bit = __builtin_ctzll(left);
 
 		if (select_of(counters, bit) & EVTSEL_ENABLE)
@@ -103,10 +139,19 @@ uint64_t counters_rdpmc(const struct counters *counters, uint32_t index)
 	return 0;
 }
 
+/* AMD's selects and counters alternate. */
+static uint64_t *find_amd(const struct counters *counters, uint64_t *array, uint32_t offset)
+{
+	return offset % 2 == 0 && offset / 2 < counters->profile->nr_general ? &array[offset / 2] :
+									       NULL;
+}
+
 static uint64_t *find_counter(struct counters *counters, uint32_t msr)
 {
 	const struct profile *profile = counters->profile;
 
+	if (is_amd(profile))
+		return find_amd(counters, counters->general, msr - MSR_AMD_EVTSEL - 1);
 	if (msr - MSR_PMC < profile->nr_general)
 		return &counters->general[msr - MSR_PMC];
 	if (msr - MSR_PMC_FULL_WIDTH < profile->nr_general)
@@ -119,6 +164,10 @@ static uint64_t *find_counter(struct counters *counters, uint32_t msr)
 
 static uint64_t *find_control(struct counters *counters, uint32_t msr)
 {
+	if (is_amd(counters->profile) && msr == MSR_AMD_GLOBAL_CTRL)
+		return &counters->global_ctrl;
+	if (is_amd(counters->profile))
+		return find_amd(counters, counters->select, msr - MSR_AMD_EVTSEL);
 	if (msr - MSR_EVTSEL < counters->profile->nr_general)
 		return &counters->select[msr - MSR_EVTSEL];
 	if (msr == MSR_FIXED_CTRL)
@@ -147,7 +196,7 @@ bool counters_wrmsr(struct counters *counters, uint32_t msr, uint64_t value)
 		/* The oldest alias takes 32 bits and extends the sign. */
 		if (msr - MSR_PMC < MAX_GENERAL)
 			value = (int32_t)value;
-		*reg = value & LOW_BITS(COUNTER_WIDTH);
+		*reg = value & LOW_BITS(counters->profile->counter_width);
 		return true;
 	}
 

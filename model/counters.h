@@ -2,26 +2,11 @@
 #ifndef MODEL_COUNTERS_H
 #define MODEL_COUNTERS_H
 
+#include "msr.h"
 #include "profile.h"
 
-#define MSR_PMC			0xc1
-#define MSR_EVTSEL		0x186
-#define MSR_FIXED_CTR		0x309
-#define MSR_FIXED_CTRL		0x38d
-#define MSR_GLOBAL_STATUS	0x38e
-#define MSR_GLOBAL_CTRL		0x38f
-#define MSR_GLOBAL_ACK		0x390
-#define MSR_PMC_FULL_WIDTH	0x4c1
-
-#define EVTSEL_USER		BIT(16)
-#define EVTSEL_KERNEL		BIT(17)
-#define EVTSEL_INTERRUPT	BIT(20)
-#define EVTSEL_ENABLE		BIT(22)
-
-#define COUNTER_WIDTH		48
 #define MAX_GENERAL		8
 #define MAX_FIXED		4
-#define FIRST_FIXED_BIT		32
 
 /* What happened in a stretch of code that ran in one ring */
 struct activity {
@@ -46,6 +31,9 @@ void counters_init(struct counters *counters, const struct profile *profile);
 
 /* Returns true if an overflow asks for a PMI. */
 bool counters_count(struct counters *counters, const struct activity *activity);
+
+/* Overflow a counter that asks for a PMI. Returns false if there is none. */
+bool counters_force_overflow(struct counters *counters);
 
 uint64_t counters_rdpmc(const struct counters *counters, uint32_t index);
 

@@ -85,6 +85,24 @@ enum branch_kind decode_branch(const uint8_t *code, size_t size)
 	}
 }
 
+/* CMP and TEST, which AMD fuses with a conditional jump after them */
+bool decode_is_compare(const uint8_t *code, size_t size)
+{
+	uint8_t op[2];
+
+	read_opcode(code, size, op);
+
+	switch (op[0]) {
+	case 0x38 ... 0x3d:
+	case 0x84: case 0x85: case 0xa8: case 0xa9:
+		return true;
+	case 0x80: case 0x81: case 0x83:
+		return (op[1] >> 3 & 7) == 7;
+	default:
+		return false;
+	}
+}
+
 enum system_insn decode_system_insn(const uint8_t *code, size_t size)
 {
 	uint8_t op[2];

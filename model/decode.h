@@ -19,6 +19,7 @@ enum system_insn {
 
 /* @code is one whole instruction of @size bytes. */
 enum branch_kind decode_branch(const uint8_t *code, size_t size);
+bool decode_is_compare(const uint8_t *code, size_t size);
 enum system_insn decode_system_insn(const uint8_t *code, size_t size);
 
 #endif

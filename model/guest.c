@@ -4,6 +4,7 @@
 
 #include "decode.h"
 #include "guest.h"
+#include "memory.h"
 
 #define APIC_BASE		0xfee00000
 #define APIC_ID			(APIC_BASE + 0x20)
@@ -91,26 +92,46 @@ static void apic_write(struct guest *guest, uint64_t address, uint32_t value)
 		g_error("LBR model: cannot write to the local APIC");
 }
 
+void guest_send_interrupt(struct guest *guest, uint32_t vector_or_mode)
+{
+	apic_write(guest, MSI_ADDRESS(apic_read(guest, APIC_ID) >> 24), vector_or_mode);
+}
+
 /* A plugin cannot fire an LVT entry, but it can send the MSI that does the same. */
-bool guest_send_pmi(struct guest *guest)
+bool guest_send_pmi(struct guest *guest, bool mask_after_delivery)
 {
 	uint32_t lvt = apic_read(guest, APIC_LVTPC);
 
 	if (lvt & LVT_MASKED)
 		return false;
 
-	apic_write(guest, APIC_LVTPC, lvt | LVT_MASKED);
-	apic_write(guest, MSI_ADDRESS(apic_read(guest, APIC_ID) >> 24), lvt & LVT_MODE_AND_VECTOR);
+	if (mask_after_delivery)
+		apic_write(guest, APIC_LVTPC, lvt | LVT_MASKED);
+	guest_send_interrupt(guest, lvt & LVT_MODE_AND_VECTOR);
 	return true;
+}
+
+bool memory_read(uint64_t address, void *data, size_t size)
+{
+	g_autoptr(GByteArray) buf = g_byte_array_new();
+
+	if (!qemu_plugin_read_memory_vaddr(address, buf, size))
+		return false;
+
+	memcpy(data, buf->data, size);
+	return true;
+}
+
+bool memory_write(uint64_t address, const void *data, size_t size)
+{
+	g_autoptr(GByteArray) buf = g_byte_array_append(g_byte_array_new(), data, size);
+
+	return qemu_plugin_write_memory_vaddr(address, buf);
 }
 
 static bool read_trap_frame(struct guest *guest, struct trap_frame *frame)
 {
-	if (!qemu_plugin_read_memory_vaddr(guest_reg(guest, RSP), guest->buf, sizeof(*frame)))
-		return false;
-
-	memcpy(frame, guest->buf->data, sizeof(*frame));
-	return true;
+	return memory_read(guest_reg(guest, RSP), frame, sizeof(*frame));
 }
 
 /* A #GP has its error code where RIP is looked for, and so does not pass. */

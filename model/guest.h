@@ -17,8 +17,13 @@ uint64_t guest_reg(struct guest *guest, enum reg reg);
 void guest_set_reg(struct guest *guest, enum reg reg, uint64_t value);
 void guest_set_edx_eax(struct guest *guest, uint64_t value);
 
+#define DELIVER_AS_NMI	0x400
+
+/* To this CPU. It arrives after the block that is starting. */
+void guest_send_interrupt(struct guest *guest, uint32_t vector_or_mode);
+
 /* Returns false while the local APIC masks it. */
-bool guest_send_pmi(struct guest *guest);
+bool guest_send_pmi(struct guest *guest, bool mask_after_delivery);
 
 /* At the entry of an exception handler: is this #UD, for an RDPMC? */
 bool guest_trapped_on_rdpmc(struct guest *guest);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The Last Branch Record. Both generations are one ring here: the legacy
- * registers name its slots, the architectural ones count back from the newest.
+ * The Last Branch Record. Every generation is one ring here: Intel's legacy
+ * registers name its slots, the others count back from the newest.
  */
 #include <string.h>
 
@@ -11,7 +11,8 @@
 #define INFO_CYCLES_VALID	BIT(60)
 #define INFO_TYPE_SHIFT		56
 #define INFO_CYCLES_MAX		0xffff
-#define FROM_ADDRESS_BITS	61
+#define AMD_ADDRESS_BITS	57
+#define AMD_TO_VALID		BIT(63)
 
 struct filter_bits {
 	unsigned int kernel, user, call_stack;
@@ -73,7 +74,20 @@ void lbr_init(struct lbr *lbr, const struct profile *profile)
 
 bool lbr_enabled(const struct lbr *lbr)
 {
+	if (is_amd(lbr->profile))
+		return lbr->amd_config & DBG_EXTN_CFG_LBR;
+
 	return is_arch(lbr) ? lbr->filter & ARCH_CTL_ENABLE : lbr->debugctl & DEBUGCTL_LBR;
+}
+
+bool lbr_recording(const struct lbr *lbr)
+{
+	return lbr_enabled(lbr) && !lbr->frozen;
+}
+
+bool lbr_hides_source(const struct lbr *lbr, const struct branch *branch)
+{
+	return is_arch(lbr) && !records_ring_of(lbr, branch->from);
 }
 
 static struct lbr_record make_record(const struct lbr *lbr, const struct branch *branch,
@@ -82,45 +96,57 @@ static struct lbr_record make_record(const struct lbr *lbr, const struct branch 
 	struct lbr_record record = { .from = branch->from, .to = branch->to };
 	uint64_t flags = mispredicted ? INFO_MISPREDICTED : 0;
 
-	if (lbr->profile->lbr_format == LBR_FORMAT_FROM_FLAGS) {
-		record.from = (record.from & LOW_BITS(FROM_ADDRESS_BITS)) | flags;
+	switch (lbr->profile->lbr_format) {
+	case LBR_FORMAT_PLAIN:
 		return record;
+	case LBR_FORMAT_FROM_FLAG:
+		record.from = (record.from & LOW_BITS(63)) | flags;
+		return record;
+	case LBR_FORMAT_FROM_FLAGS:
+		record.from = (record.from & LOW_BITS(61)) | flags;
+		return record;
+	case LBR_FORMAT_AMD:
+		record.from = ((record.from - branch->fused) & LOW_BITS(AMD_ADDRESS_BITS)) | flags;
+		record.to = (record.to & LOW_BITS(AMD_ADDRESS_BITS)) | AMD_TO_VALID;
+		return record;
+	default:
+		break;
 	}
 
 	record.info = flags | (cycles < INFO_CYCLES_MAX ? cycles : INFO_CYCLES_MAX);
 
-	if (is_arch(lbr)) {
+	if (is_arch(lbr))
 		record.info |= INFO_CYCLES_VALID | arch_info_type[branch->kind] << INFO_TYPE_SHIFT;
-		if (!records_ring_of(lbr, branch->from))
-			record.from = ~0ULL;
-	}
+	if (lbr_hides_source(lbr, branch))
+		record.from = ~0ULL;
 
 	return record;
 }
 
-void lbr_taken_branch(struct lbr *lbr, const struct branch *branch, bool mispredicted,
+bool lbr_taken_branch(struct lbr *lbr, const struct branch *branch, bool mispredicted,
 		      uint64_t clock)
 {
 	const struct filter_bits *bits = filter_bits(lbr);
 
-	if (!lbr_enabled(lbr) || lbr->frozen || !records_ring_of(lbr, branch->to) ||
+	if (!lbr_recording(lbr) || !records_ring_of(lbr, branch->to) ||
 	    !filter_passes(lbr, bits->kind[branch->kind]))
-		return;
+		return false;
 
 	if (lbr->filter & BIT(bits->call_stack)) {
 		if (branch->kind == BRANCH_RET) {
 			lbr->ring[lbr->tos] = (struct lbr_record){};
 			lbr->tos = (lbr->tos + lbr->depth - 1) % lbr->depth;
-			return;
+			return false;
 		}
 		/* A call that only fetches its own address never returns. */
 		if (branch->to == branch->next)
-			return;
+			return false;
 	}
 
 	lbr->tos = (lbr->tos + 1) % lbr->depth;
 	lbr->ring[lbr->tos] = make_record(lbr, branch, mispredicted, clock - lbr->last_clock);
 	lbr->last_clock = clock;
+	return true;
 }
 
 void lbr_pmi(struct lbr *lbr)
@@ -128,7 +154,7 @@ void lbr_pmi(struct lbr *lbr)
 	if (!(lbr->debugctl & DEBUGCTL_FREEZE_ON_PMI))
 		return;
 
-	if (lbr->profile->perfmon_version >= 4)
+	if (lbr->profile->perfmon_version >= 4 || is_amd(lbr->profile))
 		lbr->frozen = true;
 	else
 		lbr->debugctl &= ~DEBUGCTL_LBR;
@@ -136,32 +162,72 @@ void lbr_pmi(struct lbr *lbr)
 
 static struct lbr_record *record_at(struct lbr *lbr, uint32_t index)
 {
-	return &lbr->ring[is_arch(lbr) ? (lbr->tos + lbr->depth - index) % lbr->depth : index];
+	if (is_arch(lbr) || is_amd(lbr->profile))
+		index = (lbr->tos + lbr->depth - index) % lbr->depth;
+
+	return &lbr->ring[index];
 }
 
-static uint64_t *find_register(struct lbr *lbr, uint32_t msr)
+static uint64_t *find_amd_record(struct lbr *lbr, uint32_t offset)
 {
-	bool arch = is_arch(lbr);
-	uint32_t from = msr - (arch ? MSR_ARCH_LBR_FROM : MSR_LBR_FROM);
-	uint32_t to = msr - (arch ? MSR_ARCH_LBR_TO : MSR_LBR_TO);
-	uint32_t info = msr - (arch ? MSR_ARCH_LBR_INFO : MSR_LBR_INFO);
+	if (offset / 2 >= lbr->depth)
+		return NULL;
+
+	return offset % 2 ? &record_at(lbr, offset / 2)->to : &record_at(lbr, offset / 2)->from;
+}
+
+static uint64_t *find_record(struct lbr *lbr, uint32_t msr)
+{
+	uint32_t from = msr - MSR_LBR_FROM, to = msr - MSR_LBR_TO, info = ~0U;
+
+	switch (lbr->profile->lbr_format) {
+	case LBR_FORMAT_AMD:
+		return find_amd_record(lbr, msr - MSR_AMD_LBR_FROM);
+	case LBR_FORMAT_PLAIN:
+		from = msr - MSR_CORE2_LBR_FROM;
+		to = msr - MSR_CORE2_LBR_TO;
+		break;
+	case LBR_FORMAT_ARCH:
+		from = msr - MSR_ARCH_LBR_FROM;
+		to = msr - MSR_ARCH_LBR_TO;
+		info = msr - MSR_ARCH_LBR_INFO;
+		break;
+	case LBR_FORMAT_INFO:
+		info = msr - MSR_LBR_INFO;
+		break;
+	default:
+		break;
+	}
 
 	if (from < lbr->depth)
 		return &record_at(lbr, from)->from;
 	if (to < lbr->depth)
 		return &record_at(lbr, to)->to;
-	if (info < lbr->depth && lbr->profile->lbr_format != LBR_FORMAT_FROM_FLAGS)
-		return &record_at(lbr, info)->info;
+
+	return info < lbr->depth ? &record_at(lbr, info)->info : NULL;
+}
+
+static uint64_t *find_register(struct lbr *lbr, uint32_t msr)
+{
+	bool arch = is_arch(lbr), amd = is_amd(lbr->profile);
+
 	if (msr == MSR_DEBUGCTL)
 		return &lbr->debugctl;
-	if (msr == (arch ? MSR_ARCH_LBR_CTL : MSR_LBR_SELECT))
+	if (msr == (amd ? MSR_AMD_LBR_SELECT : arch ? MSR_ARCH_LBR_CTL : MSR_LBR_SELECT))
 		return &lbr->filter;
+	if (msr == MSR_AMD_DBG_EXTN_CFG && amd)
+		return &lbr->amd_config;
 	if (msr == MSR_ARCH_LBR_DEPTH && arch)
 		return &lbr->depth;
-	if (msr == MSR_LBR_TOS && !arch)
+	if (msr == MSR_LBR_TOS && !arch && !amd)
 		return &lbr->tos;
 
-	return NULL;
+	return find_record(lbr, msr);
+}
+
+bool lbr_msr_is_ring(struct lbr *lbr, uint32_t msr)
+{
+	return find_record(lbr, msr) || (msr == MSR_ARCH_LBR_DEPTH && is_arch(lbr));
 }
 
 bool lbr_rdmsr(struct lbr *lbr, uint32_t msr, uint64_t *value)
@@ -182,14 +248,14 @@ bool lbr_wrmsr(struct lbr *lbr, uint32_t msr, uint64_t value)
 		return false;
 
 	if (reg == &lbr->depth) {
-		if (value != 8 && value != 16 && value != 32)
-			return true;
 		memset(lbr->ring, 0, sizeof(lbr->ring));
 		lbr->tos = 0;
 	} else if (reg == &lbr->tos) {
 		value %= lbr->depth;
 	} else if (reg == &lbr->debugctl && is_arch(lbr)) {
 		value &= ~DEBUGCTL_LBR;
+	} else if (reg == &lbr->filter && is_amd(lbr->profile)) {
+		value &= LOW_BITS(legacy_bits.call_stack);
 	}
 
 	*reg = value;

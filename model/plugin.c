@@ -3,15 +3,18 @@
  * Feed the PMU model from QEMU's translated code. Written for version 7 of the
  * plugin API (QEMU 11.1). Usage: -plugin lbr-model.so,cpu=NAME
  *
- * A branch ends its block and its target starts the next. So the branch only
- * leaves a note of itself, which the next block or an interrupt picks up.
+ * A branch ends its block and its target starts the next. So a block's last
+ * instruction only leaves a note, which the next block or an interrupt picks up.
  */
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "decode.h"
 #include "guest.h"
 #include "pmu.h"
+#include "refusal.h"
 
 QEMU_PLUGIN_EXPORT int qemu_plugin_version = QEMU_PLUGIN_VERSION;
 
@@ -21,6 +24,7 @@ union branch_note {
 		uint8_t kind;
 		uint8_t size;
 		uint16_t offset;	/* from the start of the block */
+		uint8_t fused;
 	};
 	uint64_t bits;
 };
@@ -35,6 +39,8 @@ struct vcpu {
 	enum system_insn unanswered;	/* has run; our result is not in yet */
 	uint64_t msr_value;
 	uint32_t leaf, subleaf;
+	uint64_t query_address;
+	struct trap *sprung;		/* takes effect when this block ends */
 	bool in_exception;
 	bool in_rdpmc;
 	unsigned int rdpmc_traps;	/* more than one if an NMI came between */
@@ -67,7 +73,7 @@ static void answer_cpuid(struct vcpu *vcpu)
 		.ecx = guest_reg(guest, RCX), .edx = guest_reg(guest, RDX),
 	};
 
-	pmu_cpuid(&vcpu->pmu, vcpu->leaf, vcpu->subleaf, &regs);
+	pmu_cpuid(&vcpu->pmu, vcpu->leaf, vcpu->subleaf, vcpu->query_address, &regs);
 
 	guest_set_reg(guest, RAX, regs.eax);
 	guest_set_reg(guest, RBX, regs.ebx);
@@ -86,20 +92,51 @@ static void answer(struct vcpu *vcpu)
 	vcpu->unanswered = INSN_OTHER;
 }
 
+static void finish_trap(struct vcpu *vcpu)
+{
+	struct trap *trap = vcpu->sprung;
+	struct pmu *pmu = &vcpu->pmu;
+
+	vcpu->sprung = NULL;
+	trap->position = pmu->log.next;
+
+	if (trap->kind == TRAP_PMI || trap->kind == TRAP_LATE_PMI)
+		pmu_force_overflow(pmu, trap->skid);
+	/* It has been sent already. */
+	if (trap->kind == TRAP_PMI)
+		pmu->pmi_requested = false;
+}
+
+static void spring_trap(struct vcpu *vcpu, struct trap *trap)
+{
+	vcpu->sprung = trap;
+
+	if (trap->kind == TRAP_IRQ)
+		guest_send_interrupt(&vcpu->guest, (uint8_t)trap->vector);
+	else if (trap->kind == TRAP_NMI)
+		guest_send_interrupt(&vcpu->guest, DELIVER_AS_NMI);
+	else if (trap->kind == TRAP_PMI)
+		guest_send_pmi(&vcpu->guest, !is_amd(profile));
+}
+
 /* The last block is over and execution goes on at @pc. */
 static void end_block(struct vcpu *vcpu, uint64_t pc, bool interrupted)
 {
 	uint64_t from = vcpu->block_start + vcpu->note.offset;
-	struct branch branch = {
+	struct branch last = {
 		.kind = vcpu->note.kind, .from = from, .to = pc, .next = from + vcpu->note.size,
+		.fused = vcpu->note.fused,
 	};
-	bool faulted = interrupted && pc == from;
+	/* It has faulted, or is a string instruction with more to do. */
+	bool unfinished = pc == from && (interrupted || !last.kind);
 
 	answer(vcpu);
 
 	/* While the PMU is idle no block reports, and the note is an old one. */
 	pmu_retire(&vcpu->pmu, vcpu->instructions, is_kernel_address(vcpu->block_start),
-		   branch.kind && !faulted && pmu_active(&vcpu->pmu) ? &branch : NULL);
+		   vcpu->note.size && !unfinished && pmu_active(&vcpu->pmu) ? &last : NULL);
+	if (vcpu->sprung)
+		finish_trap(vcpu);
 
 	vcpu->note.bits = 0;
 	vcpu->block_start = pc;
@@ -110,6 +147,7 @@ static void on_block(unsigned int index, void *ends_in_rdpmc)
 	struct vcpu *vcpu = vcpu_at(index);
 	struct guest *guest = &vcpu->guest;
 	uint64_t pc = guest_reg(guest, RIP);
+	struct trap *trap;
 
 	if (vcpu->rdpmc_traps && pc == vcpu->ud_handler && guest_trapped_on_rdpmc(guest)) {
 		uint64_t count = counters_rdpmc(&vcpu->pmu.counters, guest_reg(guest, RCX));
@@ -122,8 +160,12 @@ static void on_block(unsigned int index, void *ends_in_rdpmc)
 	end_block(vcpu, pc, false);
 
 	/* It arrives after this block, which should not be inside the RDPMC trap. */
-	if (vcpu->pmu.pmi_requested && !ends_in_rdpmc && guest_send_pmi(guest))
+	if (pmu_pmi_due(&vcpu->pmu) && !ends_in_rdpmc && guest_send_pmi(guest, !is_amd(profile)))
 		vcpu->pmu.pmi_requested = false;
+
+	trap = traps_due(&vcpu->pmu.traps, vcpu->pmu.clock);
+	if (trap)
+		spring_trap(vcpu, trap);
 
 	update_wants_blocks(vcpu);
 }
@@ -139,9 +181,13 @@ static void on_discontinuity(unsigned int index, enum qemu_plugin_discon_type ty
 		return;
 	}
 
-	vcpu->pmu.stats.interrupts += !vcpu->in_exception;
-	vcpu->in_exception = false;
 	end_block(vcpu, from, true);
+
+	if (!vcpu->in_exception) {
+		vcpu->pmu.stats.interrupts++;
+		traps_note_interrupt(&vcpu->pmu.traps, vcpu->pmu.clock);
+	}
+	vcpu->in_exception = false;
 
 	if (vcpu->in_rdpmc && guest_trapped_on_rdpmc(&vcpu->guest)) {
 		vcpu->ud_handler = to;
@@ -152,6 +198,26 @@ static void on_discontinuity(unsigned int index, enum qemu_plugin_discon_type ty
 
 	vcpu->in_rdpmc = false;
 	update_wants_blocks(vcpu);
+}
+
+/* A plugin cannot raise #GP, so a write that would ends the run. */
+static void write_msr(struct vcpu *vcpu, uint32_t msr, uint64_t value)
+{
+	const char *reason = refusal(profile, msr, value);
+
+	if (reason) {
+		fprintf(stderr, "LBR model: %s refuses %#" PRIx64 " in MSR %#x: %s\n",
+			profile->name, value, msr, reason);
+		_exit(EXIT_FAILURE);
+	}
+
+	/* This may wake the PMU, and the block has not reported then. */
+	if (!vcpu->wants_blocks) {
+		vcpu->note.bits = 0;
+		vcpu->block_start = guest_reg(&vcpu->guest, RIP);
+	}
+
+	pmu_wrmsr(&vcpu->pmu, msr, value);
 }
 
 static void on_system_insn(unsigned int index, void *data)
@@ -167,6 +233,7 @@ static void on_system_insn(unsigned int index, void *data)
 	if (insn == INSN_CPUID) {
 		vcpu->leaf = eax;
 		vcpu->subleaf = ecx;
+		vcpu->query_address = guest_reg(guest, RBX);
 		vcpu->unanswered = insn;
 	} else if (insn == INSN_RDPMC) {
 		vcpu->in_rdpmc = true;
@@ -174,10 +241,7 @@ static void on_system_insn(unsigned int index, void *data)
 		if (pmu_rdmsr(&vcpu->pmu, ecx, &vcpu->msr_value))
 			vcpu->unanswered = insn;
 	} else if (insn == INSN_WRMSR && kernel) {
-		pmu_wrmsr(&vcpu->pmu, ecx, guest_reg(guest, RDX) << 32 | eax);
-		/* This may wake the PMU, and the block has not reported then. */
-		vcpu->note.bits = 0;
-		vcpu->block_start = guest_reg(guest, RIP);
+		write_msr(vcpu, ecx, guest_reg(guest, RDX) << 32 | eax);
 	}
 
 	update_wants_blocks(vcpu);
@@ -199,9 +263,10 @@ static void emit_inline(struct qemu_plugin_insn *insn, enum qemu_plugin_op op,
 
 static void on_translation(struct qemu_plugin_tb *tb, void *data G_GNUC_UNUSED)
 {
+	size_t nr = qemu_plugin_tb_n_insns(tb), compare_size = 0;
 	enum system_insn system = INSN_OTHER;
 
-	for (size_t i = 0; i < qemu_plugin_tb_n_insns(tb); i++) {
+	for (size_t i = 0; i < nr; i++) {
 		struct qemu_plugin_insn *insn = qemu_plugin_tb_get_insn(tb, i);
 		union branch_note note = { .bits = 0 };
 		uint8_t code[MAX_INSN_SIZE] = {};
@@ -209,6 +274,8 @@ static void on_translation(struct qemu_plugin_tb *tb, void *data G_GNUC_UNUSED)
 		note.size = qemu_plugin_insn_data(insn, code, sizeof(code));
 		note.kind = decode_branch(code, note.size);
 		note.offset = qemu_plugin_insn_vaddr(insn) - qemu_plugin_tb_vaddr(tb);
+		note.fused = note.kind == BRANCH_JCC && is_amd(profile) ? compare_size : 0;
+		compare_size = decode_is_compare(code, note.size) ? note.size : 0;
 
 		if (system)
 			qemu_plugin_register_vcpu_insn_exec_cb(insn, on_insn_after_system_insn,
@@ -216,7 +283,7 @@ static void on_translation(struct qemu_plugin_tb *tb, void *data G_GNUC_UNUSED)
 
 		/* One by one, so that a fault within a block leaves the count exact. */
 		emit_inline(insn, QEMU_PLUGIN_INLINE_ADD_U64, VCPU_FIELD(instructions), 1);
-		if (note.kind)
+		if (note.kind || i == nr - 1)
 			emit_inline(insn, QEMU_PLUGIN_INLINE_STORE_U64, VCPU_FIELD(note),
 				    note.bits);
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One CPU's PMU: the LBR, the counters and the PMI that ties them together. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "pmu.h"
@@ -14,7 +15,8 @@ void pmu_init(struct pmu *pmu, const struct profile *profile)
 
 bool pmu_active(const struct pmu *pmu)
 {
-	return lbr_enabled(&pmu->lbr) || pmu->counters.running || pmu->pmi_requested;
+	return lbr_enabled(&pmu->lbr) || pmu->counters.running || pmu->pmi_requested ||
+	       pmu->traps.nr_set;
 }
 
 /* A branch is predicted to go where it went last time. */
@@ -29,28 +31,56 @@ static bool mispredicts(struct pmu *pmu, const struct branch *branch)
 
 static void taken_branch(struct pmu *pmu, const struct branch *branch, bool mispredicted)
 {
-	if (is_kernel_address(branch->to))
-		pmu->log[pmu->nr_logged++ % LOG_SIZE] = *branch;
-	lbr_taken_branch(&pmu->lbr, branch, mispredicted, pmu->clock);
+	struct log_entry entry = { .branch = *branch, .filter = pmu->lbr.filter };
+
+	if (lbr_taken_branch(&pmu->lbr, branch, mispredicted, pmu->clock))
+		entry.event = lbr_hides_source(&pmu->lbr, branch) ? LOG_HIDDEN : LOG_RECORDED;
+	log_add(&pmu->log, entry);
 }
 
-void pmu_retire(struct pmu *pmu, uint64_t clock, bool kernel, const struct branch *branch)
+static void log_if_stopped(struct pmu *pmu, bool was_recording)
+{
+	if (was_recording && !lbr_recording(&pmu->lbr))
+		log_add(&pmu->log, (struct log_entry){ .event = LOG_STOP });
+}
+
+static void request_pmi(struct pmu *pmu, unsigned int skid)
+{
+	bool was_recording = lbr_recording(&pmu->lbr);
+
+	lbr_pmi(&pmu->lbr);
+	log_if_stopped(pmu, was_recording);
+
+	if (!pmu->pmi_requested)
+		pmu->pmi_clock = pmu->clock + skid;
+	pmu->pmi_requested = true;
+}
+
+void pmu_force_overflow(struct pmu *pmu, unsigned int skid)
+{
+	if (counters_force_overflow(&pmu->counters))
+		request_pmi(pmu, skid);
+}
+
+void pmu_retire(struct pmu *pmu, uint64_t clock, bool kernel, const struct branch *last)
 {
 	struct activity activity = { .kernel = kernel, .instructions = clock - pmu->clock };
+	bool pmi;
 
 	pmu->clock = clock;
 
-	if (branch) {
+	if (last && last->kind) {
 		activity.branches = 1;
-		activity.mispredictions = mispredicts(pmu, branch);
-		if (branch->kind != BRANCH_JCC || branch->to != branch->next)
-			taken_branch(pmu, branch, activity.mispredictions);
+		activity.mispredictions = mispredicts(pmu, last);
+		if (last->kind != BRANCH_JCC || last->to != last->next)
+			taken_branch(pmu, last, activity.mispredictions);
 	}
 
-	if (counters_count(&pmu->counters, &activity)) {
-		lbr_pmi(&pmu->lbr);
-		pmu->pmi_requested = true;
-	}
+	pmi = counters_count(&pmu->counters, &activity);
+	if (last && pmu->pebs.enabled)
+		pmi |= pebs_retire(&pmu->pebs, &pmu->counters, last->from, last->to);
+	if (pmi)
+		request_pmi(pmu, rand_r(&pmu->skid_seed) % (pmu->max_skid + 1));
 }
 
 void pmu_interrupt(struct pmu *pmu, uint64_t from, uint64_t to)
@@ -60,65 +90,62 @@ void pmu_interrupt(struct pmu *pmu, uint64_t from, uint64_t to)
 	taken_branch(pmu, &branch, false);
 }
 
+static uint64_t *find_pebs_register(struct pmu *pmu, uint32_t msr)
+{
+	if (!pmu->profile->pebs)
+		return NULL;
+	if (msr == MSR_DS_AREA)
+		return &pmu->pebs.ds_area;
+
+	return msr == MSR_PEBS_ENABLE ? &pmu->pebs.enabled : NULL;
+}
+
 bool pmu_rdmsr(struct pmu *pmu, uint32_t msr, uint64_t *value)
 {
+	const uint64_t *pebs_register = find_pebs_register(pmu, msr);
+
 	pmu->stats.msr_reads++;
 
-	switch (msr) {
-	case MSR_PERF_CAPABILITIES:
-		*value = profile_perf_capabilities(pmu->profile);
-		return true;
-	case MSR_GLOBAL_STATUS:
-		*value = pmu->counters.overflowed | (pmu->lbr.frozen ? STATUS_LBR_FROZEN : 0);
-		return true;
-	default:
+	if (msr == (is_amd(pmu->profile) ? MSR_AMD_GLOBAL_STATUS : MSR_GLOBAL_STATUS))
+		*value = pmu->counters.overflowed | (pmu->lbr.frozen ? STATUS_LBR_FROZEN : 0) |
+			 (pmu->pebs.buffer_full ? STATUS_PEBS : 0);
+	else if (pebs_register)
+		*value = *pebs_register;
+	else
 		return lbr_rdmsr(&pmu->lbr, msr, value) ||
-		       counters_rdmsr(&pmu->counters, msr, value);
-	}
+		       counters_rdmsr(&pmu->counters, msr, value) ||
+		       profile_rdmsr(pmu->profile, msr, value);
+
+	return true;
 }
 
 static void acknowledge(struct pmu *pmu, uint64_t bits)
 {
 	pmu->counters.overflowed &= ~bits;
-	if (!pmu->counters.overflowed)
-		pmu->pmi_requested = false;
+	if (bits & STATUS_PEBS)
+		pmu->pebs.buffer_full = false;
 	if (bits & STATUS_LBR_FROZEN)
 		pmu->lbr.frozen = false;
+	if (!pmu->counters.overflowed && !pmu->pebs.buffer_full)
+		pmu->pmi_requested = false;
 }
 
 void pmu_wrmsr(struct pmu *pmu, uint32_t msr, uint64_t value)
 {
+	uint64_t *pebs_register = find_pebs_register(pmu, msr);
+	bool was_recording = lbr_recording(&pmu->lbr);
+
 	pmu->stats.msr_writes++;
 
-	if (msr == MSR_GLOBAL_ACK)
+	if (lbr_msr_is_ring(&pmu->lbr, msr))
+		log_add(&pmu->log, (struct log_entry){ .event = LOG_WIPE });
+
+	if (msr == (is_amd(pmu->profile) ? MSR_AMD_GLOBAL_ACK : MSR_GLOBAL_ACK))
 		acknowledge(pmu, value);
+	else if (pebs_register)
+		*pebs_register = value;
 	else if (!lbr_wrmsr(&pmu->lbr, msr, value))
 		counters_wrmsr(&pmu->counters, msr, value);
-}
 
-void pmu_cpuid(struct pmu *pmu, uint32_t leaf, uint32_t subleaf, struct cpuid_regs *regs)
-{
-	const struct branch *logged = &pmu->log[subleaf % LOG_SIZE];
-
-	switch (leaf) {
-	case STATS_CPUID_LEAF:
-		*regs = (struct cpuid_regs){
-			.eax = pmu->clock,
-			.ebx = pmu->stats.msr_reads,
-			.ecx = pmu->stats.msr_writes,
-			.edx = pmu->stats.interrupts,
-		};
-		break;
-	case LOG_KIND_CPUID_LEAF:
-		*regs = (struct cpuid_regs){ .eax = logged->kind, .ebx = pmu->nr_logged };
-		break;
-	case LOG_ADDRESS_CPUID_LEAF:
-		*regs = (struct cpuid_regs){
-			.eax = logged->from, .ebx = logged->from >> 32,
-			.ecx = logged->to, .edx = logged->to >> 32,
-		};
-		break;
-	default:
-		profile_cpuid(pmu->profile, leaf, subleaf, regs);
-	}
+	log_if_stopped(pmu, was_recording);
 }

@@ -4,10 +4,9 @@
 
 #include "counters.h"
 #include "lbr.h"
-#include "stats.h"
-
-#define MSR_PERF_CAPABILITIES	0x345
-#define STATUS_LBR_FROZEN	BIT(58)
+#include "log.h"
+#include "pebs.h"
+#include "traps.h"
 
 #define PREDICTOR_SIZE		1024
 
@@ -16,12 +15,15 @@ struct pmu {
 	const struct profile *profile;
 	struct lbr lbr;
 	struct counters counters;
+	struct pebs pebs;
+	struct traps traps;
 	struct stats stats;
 	uint64_t clock;			/* instructions retired so far */
 	bool pmi_requested;		/* until delivered or acknowledged */
+	uint64_t pmi_clock;		/* not to be delivered before this */
+	unsigned int max_skid, skid_seed;
 	uint64_t last_target[PREDICTOR_SIZE];
-	uint32_t nr_logged;
-	struct branch log[LOG_SIZE];
+	struct log log;
 };
 
 void pmu_init(struct pmu *pmu, const struct profile *profile);
@@ -31,14 +33,26 @@ bool pmu_active(const struct pmu *pmu);
 
 /*
  * The CPU has retired @clock instructions, those since the last call in one
- * ring. If the last was a branch instruction, taken or not, it is @branch.
+ * ring. @last is the last of them if it ended its block. Its kind is BRANCH_NONE
+ * unless it is a branch instruction, taken or not.
  */
-void pmu_retire(struct pmu *pmu, uint64_t clock, bool kernel, const struct branch *branch);
+void pmu_retire(struct pmu *pmu, uint64_t clock, bool kernel, const struct branch *last);
 void pmu_interrupt(struct pmu *pmu, uint64_t from, uint64_t to);
+
+static inline bool pmu_pmi_due(const struct pmu *pmu)
+{
+	return pmu->pmi_requested && pmu->clock >= pmu->pmi_clock;
+}
+
+/* Overflow a sampling counter now, with its PMI @skid instructions later. */
+void pmu_force_overflow(struct pmu *pmu, unsigned int skid);
 
 /* Returns false if the emulator's own result stands. */
 bool pmu_rdmsr(struct pmu *pmu, uint32_t msr, uint64_t *value);
 void pmu_wrmsr(struct pmu *pmu, uint32_t msr, uint64_t value);
-void pmu_cpuid(struct pmu *pmu, uint32_t leaf, uint32_t subleaf, struct cpuid_regs *regs);
+
+/* In queries.c. @address is RBX. */
+void pmu_cpuid(struct pmu *pmu, uint32_t leaf, uint32_t subleaf, uint64_t address,
+	       struct cpuid_regs *regs);
 
 #endif

@@ -3,27 +3,52 @@
 #include <stddef.h>
 #include <string.h>
 
-#include "counters.h"
+#include "msr.h"
 #include "profile.h"
 
+#define CPUID1_ECX_DTES64		BIT(2)
 #define CPUID1_ECX_PDCM			BIT(15)
+#define CPUID1_EDX_DS			BIT(21)
 #define CPUID7_EDX_ARCH_LBR		BIT(19)
 #define CPUIDA_EDX_NO_ANYTHREAD		BIT(15)
+#define CPUID81_ECX_CORE_COUNTERS	BIT(23)
+
+/* PEBS is trap-like, saves registers, and has format 1. */
+#define CAPABILITIES_PEBS		0x1c0
 #define CAPABILITY_FULL_WIDTH_WRITE	BIT(13)
+
+#define MISC_FAST_STRINGS		BIT(0)
+#define MISC_NO_BTS			BIT(11)
+
+/* The driver turns Sandy Bridge's PEBS off with anything older. */
+#define PEBS_MICROCODE			0x28ULL
 
 static const struct profile profiles[] = {
 	{
+		/* A Core 2 that claims version 1: it has an LBR, but gets no snapshots. */
+		.name = "v1", .signature = 0x10676,
+		.perfmon_version = 1, .nr_general = 2, .counter_width = 40,
+		.lbr_format = LBR_FORMAT_PLAIN, .lbr_depth = 4,
+	}, {
+		.name = "snb", .signature = 0x206a7, .pebs = true,
+		.perfmon_version = 3, .nr_general = 4, .nr_fixed = 3, .counter_width = 48,
+		.lbr_format = LBR_FORMAT_FROM_FLAG, .lbr_depth = 16,
+	}, {
 		.name = "hsw", .signature = 0x306c3,
-		.perfmon_version = 3, .nr_general = 4, .nr_fixed = 3,
+		.perfmon_version = 3, .nr_general = 4, .nr_fixed = 3, .counter_width = 48,
 		.lbr_format = LBR_FORMAT_FROM_FLAGS, .lbr_depth = 16,
 	}, {
 		.name = "skl", .signature = 0x50654,
-		.perfmon_version = 4, .nr_general = 4, .nr_fixed = 3,
+		.perfmon_version = 4, .nr_general = 4, .nr_fixed = 3, .counter_width = 48,
 		.lbr_format = LBR_FORMAT_INFO, .lbr_depth = 32,
 	}, {
 		.name = "spr", .signature = 0x806f8,
-		.perfmon_version = 5, .nr_general = 8, .nr_fixed = 4,
+		.perfmon_version = 5, .nr_general = 8, .nr_fixed = 4, .counter_width = 48,
 		.lbr_format = LBR_FORMAT_ARCH, .lbr_depth = 32,
+	}, {
+		.name = "zen4", .signature = 0xa10f11,
+		.perfmon_version = 2, .nr_general = 6, .counter_width = 48,
+		.lbr_format = LBR_FORMAT_AMD, .lbr_depth = 16,
 	},
 };
 
@@ -36,9 +61,19 @@ const struct profile *profile_find(const char *name)
 	return NULL;
 }
 
-uint64_t profile_perf_capabilities(const struct profile *profile)
+bool profile_rdmsr(const struct profile *profile, uint32_t msr, uint64_t *value)
 {
-	return profile->lbr_format | CAPABILITY_FULL_WIDTH_WRITE;
+	if (msr == MSR_PERF_CAPABILITIES && !is_amd(profile))
+		*value = profile->lbr_format | (profile->pebs ? CAPABILITIES_PEBS : 0) |
+			 (profile->perfmon_version > 1 ? CAPABILITY_FULL_WIDTH_WRITE : 0);
+	else if (msr == MSR_MISC_ENABLE && profile->pebs)
+		*value = MISC_FAST_STRINGS | MISC_NO_BTS;
+	else if (msr == MSR_MICROCODE && profile->pebs)
+		*value = PEBS_MICROCODE << 32;
+	else
+		return false;
+
+	return true;
 }
 
 static struct cpuid_regs perfmon_leaf(const struct profile *profile)
@@ -47,12 +82,26 @@ static struct cpuid_regs perfmon_leaf(const struct profile *profile)
 	unsigned int nr_events = v5 ? 8 : 7;
 
 	return (struct cpuid_regs){
-		.eax = nr_events << 24 | COUNTER_WIDTH << 16 |
+		.eax = nr_events << 24 | profile->counter_width << 16 |
 		       profile->nr_general << 8 | profile->perfmon_version,
 		.ecx = v5 ? LOW_BITS(profile->nr_fixed) : 0,
 		.edx = (v5 ? CPUIDA_EDX_NO_ANYTHREAD : 0) |
-		       COUNTER_WIDTH << 5 | profile->nr_fixed,
+		       (profile->nr_fixed ? profile->counter_width << 5 : 0) | profile->nr_fixed,
 	};
+}
+
+static void amd_cpuid(const struct profile *profile, uint32_t leaf, struct cpuid_regs *regs)
+{
+	if (leaf == 1 || leaf == 0x80000001)
+		regs->eax = profile->signature;
+	if (leaf == 0x80000001)
+		regs->ecx |= CPUID81_ECX_CORE_COUNTERS;
+
+	/* PerfMonV2, the LBR, and its freeze at a PMI */
+	if (leaf == 0x80000022)
+		*regs = (struct cpuid_regs){
+			.eax = 7, .ebx = profile->lbr_depth << 4 | profile->nr_general,
+		};
 }
 
 void profile_cpuid(const struct profile *profile, uint32_t leaf, uint32_t subleaf,
@@ -60,9 +109,12 @@ void profile_cpuid(const struct profile *profile, uint32_t leaf, uint32_t sublea
 {
 	bool arch_lbr = profile->lbr_format == LBR_FORMAT_ARCH;
 
-	if (leaf == 1) {
+	if (is_amd(profile)) {
+		amd_cpuid(profile, leaf, regs);
+	} else if (leaf == 1) {
 		regs->eax = profile->signature;
-		regs->ecx |= CPUID1_ECX_PDCM;
+		regs->ecx |= CPUID1_ECX_PDCM | (profile->pebs ? CPUID1_ECX_DTES64 : 0);
+		regs->edx |= profile->pebs ? CPUID1_EDX_DS : 0;
 	} else if (leaf == 7 && subleaf == 0 && arch_lbr) {
 		regs->edx |= CPUID7_EDX_ARCH_LBR;
 	} else if (leaf == 0xa) {

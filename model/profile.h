@@ -4,11 +4,14 @@
 
 #include "branch.h"
 
-/* As in bits 5:0 of IA32_PERF_CAPABILITIES */
+/* As in bits 5:0 of IA32_PERF_CAPABILITIES, where there is one */
 enum lbr_format {
+	LBR_FORMAT_PLAIN	= 2,
+	LBR_FORMAT_FROM_FLAG	= 3,
 	LBR_FORMAT_FROM_FLAGS	= 4,
 	LBR_FORMAT_INFO		= 5,
 	LBR_FORMAT_ARCH		= 0x3f,
+	LBR_FORMAT_AMD,
 };
 
 struct profile {
@@ -17,16 +20,25 @@ struct profile {
 	unsigned int perfmon_version;
 	unsigned int nr_general;
 	unsigned int nr_fixed;
+	unsigned int counter_width;
 	enum lbr_format lbr_format;
 	unsigned int lbr_depth;
+	bool pebs;
 };
+
+static inline bool is_amd(const struct profile *profile)
+{
+	return profile->lbr_format == LBR_FORMAT_AMD;
+}
 
 struct cpuid_regs {
 	uint32_t eax, ebx, ecx, edx;
 };
 
 const struct profile *profile_find(const char *name);
-uint64_t profile_perf_capabilities(const struct profile *profile);
+
+/* The registers that only describe the CPU. Returns false for any other. */
+bool profile_rdmsr(const struct profile *profile, uint32_t msr, uint64_t *value);
 
 /* Turn the emulator's answer to CPUID into this CPU's. */
 void profile_cpuid(const struct profile *profile, uint32_t leaf, uint32_t subleaf,

@@ -27,3 +27,5 @@ gives() {
 	printf '%s\n' "$output" "wanted status $expected and /$pattern/, got status $status"
 	return 1
 }
+
+quiet_kernel() { ! dmesg | grep -A30 -E 'WARNING:|BUG:|Oops|unchecked MSR|Uhhuh|loop stuck'; }

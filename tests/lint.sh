@@ -22,7 +22,8 @@ for mail in /base/mbox/*; do
 done
 
 check "checkpatch on the model, bench and tests" \
-	checkpatch --ignore "$user_space" --file model/*.[ch] bench/*.[ch] tests/*.c
+	checkpatch --ignore "$user_space" --file model/*.[ch] bench/*.[ch] proof/*.[ch] tests/*.[ch]
+check "checkpatch on the rig" checkpatch --file proof/rig/*.[ch]
 
 check shellcheck shellcheck .ci/run harness/*.sh bench/*.sh tests/*.sh
 
@@ -30,7 +31,7 @@ check shellcheck shellcheck .ci/run harness/*.sh bench/*.sh tests/*.sh
 sparse_and_warnings() {
 	local ours objects
 	mapfile -t ours < <(find arch include kernel -type f)
-	mapfile -t objects < <(printf '%s\n' "${ours[@]}" arch/x86/events/intel/lbr.c | sed -n 's/\.c$/.o/p')
+	mapfile -t objects < <(printf '%s\n' "${ours[@]}" arch/x86/events/{amd,intel}/lbr.c | sed -n 's/\.c$/.o/p')
 
 	mkdir -p /base/lint.build
 	cp -p /build/.config /base/lint.build

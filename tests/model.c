@@ -2,23 +2,32 @@
 /* The model's logic, without QEMU. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "decode.h"
-#include "pmu.h"
+#include "memory.h"
+#include "model.h"
 
-#define KERNEL		0xffffffff81000000ULL
-#define USER		0x400000ULL
-#define ARCH_ALL	0x7f0006
 #define LEGACY_STACK	0x3c4
 #define ARCH_STACK	0x38000e
 
-#define EXPECT(actual, expected)	expect(actual, expected, #actual, __LINE__)
 #define BYTES(text)			((const uint8_t *)(text))
 
-static struct pmu pmu;
+struct pmu pmu;
 static bool failed;
 
-static void expect(uint64_t actual, uint64_t expected, const char *text, int line)
+/* The guest's addresses are ours. */
+bool memory_read(uint64_t address, void *data, size_t size)
+{
+	return address && memcpy(data, (void *)address, size);
+}
+
+bool memory_write(uint64_t address, const void *data, size_t size)
+{
+	return address && memcpy((void *)address, data, size);
+}
+
+void expect(uint64_t actual, uint64_t expected, const char *text, int line)
 {
 	if (actual == expected)
 		return;
@@ -27,7 +36,7 @@ static void expect(uint64_t actual, uint64_t expected, const char *text, int lin
 	failed = true;
 }
 
-static uint64_t rd(uint32_t msr)
+uint64_t rd(uint32_t msr)
 {
 	uint64_t value = 0;
 
@@ -40,15 +49,14 @@ static bool is_arch(void)
 	return pmu.profile->lbr_format == LBR_FORMAT_ARCH;
 }
 
-static void record_with(uint64_t legacy_filter, uint64_t arch_filter)
+void record_with(uint64_t legacy_filter, uint64_t arch_filter)
 {
 	pmu_wrmsr(&pmu, MSR_LBR_SELECT, legacy_filter);
 	pmu_wrmsr(&pmu, MSR_DEBUGCTL, DEBUGCTL_LBR | DEBUGCTL_FREEZE_ON_PMI);
 	pmu_wrmsr(&pmu, MSR_ARCH_LBR_CTL, arch_filter | ARCH_CTL_ENABLE);
 }
 
-/* Ten instructions that end in a five-byte branch */
-static void take(enum branch_kind kind, uint64_t from, uint64_t to)
+void take(enum branch_kind kind, uint64_t from, uint64_t to)
 {
 	struct branch branch = { .kind = kind, .from = from, .to = to, .next = from + 5 };
 
@@ -95,6 +103,8 @@ static void test_decoding(void)
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
 		EXPECT(decode_branch(BYTES(cases[i].code), cases[i].size), cases[i].kind);
 
+	EXPECT(decode_is_compare(BYTES("\x48\x83\xf8\x01"), 4), true);
+	EXPECT(decode_is_compare(BYTES("\x48\x83\xc0\x01"), 4), false);
 	EXPECT(decode_system_insn(BYTES("\x3e\x0f\x30"), 3), INSN_WRMSR);
 	EXPECT(decode_system_insn(BYTES("\x0f\x31"), 2), INSN_OTHER);
 	EXPECT(decode_system_insn(BYTES("\x0f\x32"), 2), INSN_RDMSR);
@@ -247,7 +257,7 @@ static void test_cpuid(void)
 	struct cpuid_regs regs = {};
 	uint64_t value;
 
-	pmu_cpuid(&pmu, 0xa, 0, &regs);
+	pmu_cpuid(&pmu, 0xa, 0, 0, &regs);
 	EXPECT(regs.eax, eax_by_version[pmu.profile->perfmon_version]);
 	EXPECT(regs.edx, is_arch() ? 0x8604 : 0x603);
 
@@ -255,7 +265,7 @@ static void test_cpuid(void)
 	EXPECT(pmu_rdmsr(&pmu, 0x10, &value), false);
 	pmu_wrmsr(&pmu, 0x10, 0);
 	pmu_wrmsr(&pmu, MSR_DEBUGCTL, 0);
-	pmu_cpuid(&pmu, STATS_CPUID_LEAF, 0, &regs);
+	pmu_cpuid(&pmu, QUERY_STATS, 0, 0, &regs);
 	EXPECT(regs.eax, 10);
 	EXPECT(regs.ebx, 1);
 	EXPECT(regs.ecx, 2);
@@ -271,15 +281,15 @@ static void test_log(void)
 	take(BRANCH_FAR, KERNEL, USER);
 	pmu_interrupt(&pmu, USER, KERNEL + 8);
 
-	pmu_cpuid(&pmu, LOG_KIND_CPUID_LEAF, 0, &regs);
+	pmu_cpuid(&pmu, QUERY_LOG_KIND, 0, 0, &regs);
 	EXPECT(regs.eax, BRANCH_RET);
-	EXPECT(regs.ebx, 2);
-	pmu_cpuid(&pmu, LOG_ADDRESS_CPUID_LEAF, 1, &regs);
+	EXPECT(regs.ebx, 3);
+	pmu_cpuid(&pmu, QUERY_LOG_ADDRESSES, 2, 0, &regs);
 	EXPECT((uint64_t)regs.ebx << 32 | regs.eax, USER);
 	EXPECT((uint64_t)regs.edx << 32 | regs.ecx, KERNEL + 8);
 }
 
-static void run(const char *cpu, const char *name, void (*test)(void))
+void run(const char *cpu, const char *name, void (*test)(void))
 {
 	failed = false;
 	pmu_init(&pmu, profile_find(cpu));
@@ -305,5 +315,7 @@ int main(void)
 		run(cpus[i], "CPUID", test_cpuid);
 	}
 
+	run_other_cpu_tests();
+	run_query_tests();
 	return 0;
 }

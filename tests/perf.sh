@@ -1,10 +1,16 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# In the guest: the model under the unmodified driver and the perf tool.
+# In the guest: the model under the unmodified driver and the perf tool. perf.sh CPU
 . "$(dirname "$0")/check.sh"
 cd /tmp || exit
 
-check "driver binds" gives 0 'Performance Events: .*-deep LBR, .*Intel PMU driver' dmesg
+if [[ $1 = none || $1 = v1 ]]; then
+	check "perf record -b on a tracepoint is refused" gives 255 'branch stack sampling' \
+		perf record -o data -b -e sched:sched_switch true
+	exit
+fi
+
+check "driver binds" gives 0 'Performance Events: .*-deep LBR, .*(Intel|AMD) PMU driver' dmesg
 
 # Two processes run the same code at different addresses, one on each CPU.
 # shellcheck disable=SC2016 # for the inner shell
@@ -20,3 +26,61 @@ samples_on_both_cpus() {
 check "perf record -b samples on both CPUs, at the right addresses" samples_on_both_cpus
 
 check "perf stat counts" gives 0 '^[1-9][0-9]{4,},,instructions' perf stat -x, -e instructions true
+[[ $1 = skl || $1 = zen4 ]] || exit 0
+
+# Each event, and the function that its hit leaves for the tracer
+declare -A hosts=(
+	[task:task_prctl_unknown]=__x64_sys_prctl
+	[sched:sched_process_exec]=bprm_execve
+	[syscalls:sys_enter_openat]=do_syscall_64
+	[raw_syscalls:sys_exit]=do_syscall_64
+	[probe:entry]=do_prlimit
+	[page-faults]=do_user_addr_fault
+	[context-switches]=__schedule
+)
+
+record_events() {
+	echo p:probe/entry do_prlimit >/sys/kernel/tracing/kprobe_events
+	perf record -q -o data -b -a -c 1 -m 1024 -e "$(IFS=,; echo "${!hosts[*]}")" -- \
+		sh -c 'for i in 1 2 3 4 5; do env true; done; perl -e "syscall 157, -1 for 1..9"'
+	echo >/sys/kernel/tracing/kprobe_events
+	perf script -i data -F event,ip,sym,brstacksym >samples
+}
+check "perf record -b -a takes tracepoints, a kprobe and software events" record_events
+
+# records_before EVENT: the median, over its samples, of the records that are older
+# than the last branch within or into the host
+records_before() {
+	awk -v event="$1:" -v host="/${hosts[$1]}[.+]" '$1 == event {
+		for (i = 2; i <= NF && !($i ~ "^[^/]*" host); i++)
+			;
+		print i < NF ? NF - i : 0 }' samples |
+		sort -n | awk '{ all[NR] = $1 } END { print all[int((NR + 1) / 2)] + 0 }'
+}
+
+for event in "${!hosts[@]}"; do
+	before=$(records_before "$event")
+	least=$([ "$1" = skl ] && echo 16 || echo 1)
+	check "$before records come from before $event" test "$before" -ge "$least"
+done
+[ "$1" = skl ] || exit 0
+
+as_nobody() { setpriv --reuid 1000 --inh-caps -all "$@"; }
+
+# Also while root has the LBR record the kernel
+nobody_sees_no_kernel() {
+	local record=(perf record -q -N -b -c 1 -e page-faults)
+	as_nobody "${record[@]}" -o alone.data true
+	perf record -q -o /dev/null -b -a -- \
+		setpriv --reuid 1000 --inh-caps -all "${record[@]}" -o beside.data true
+	perf script -f -i alone.data -F ip,brstack >alone
+	perf script -f -i beside.data -F ip,brstack >beside
+	grep -q ' 0x[0-9a-f]*/0x' alone
+	[ -s beside ]
+	! grep -m1 0xffff alone beside
+}
+check "an unprivileged user gets stacks without kernel addresses" nobody_sees_no_kernel
+check "an unprivileged user cannot ask for kernel branches" gives 255 perf_event_paranoid \
+	as_nobody perf record -o /dev/null -j any,k -e page-faults:u true
+check "an unprivileged user cannot record every task" gives 255 perf_event_paranoid \
+	as_nobody perf record -o /dev/null -b -a -e page-faults:u true

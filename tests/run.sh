@@ -6,17 +6,29 @@
 . "$(dirname "$0")/check.sh"
 
 KERNEL=patched
-export GUEST_TIMEOUT=1200
+export GUEST_TIMEOUT=3600
 
 # suite NAME COMMAND...: a suite that stops early is a failure of its own
 suite() {
 	local name=$1 status
 	shift
+	wanted "$name" || return 0
 	set +e
 	(set -e; "$@") 2>&1 | sed -uE "s/^(ok|not ok|skip) /&$name: /"
 	status=${PIPESTATUS[0]}
 	set -e
 	[ "$status" = 0 ] || echo "not ok $name: stopped with status $status"
+}
+
+wanted() { [[ ${1,,} = *"${ONLY,,}"* ]]; }
+
+# beside NAME COMMAND...: a suite, in the background once a core is free for it
+beside() {
+	while [ "$(jobs -rp | wc -l)" -ge "$(nproc)" ]; do wait -n; done
+	{
+		output=$(suite "$@")
+		[ -z "$output" ] || flock "$SCRATCH" cat <<<"$output"
+	} &
 }
 
 unit_tests() {
@@ -31,49 +43,84 @@ lint() {
 }
 
 guest() { in_guest "/repo/tests/guest.sh $CPU $KERNEL $*"; }
+sweep() { FOR_SWEEP=yes in_guest "/repo/tests/proof.sh $CPU $KERNEL sweep $1"; }
+soak() { in_guest "/repo/tests/proof.sh $CPU $KERNEL soak $1"; }
 
-# on_cpus ARGUMENT CPU...: one at a time, as each guest can keep two cores busy
+# on_cpus FUNCTION ARGUMENT CPU...
 on_cpus() {
 	local CPU
-	for CPU in "${@:2}"; do
-		suite "$CPU, $KERNEL" guest "$1"
+	for CPU in "${@:3}"; do
+		beside "$1, $CPU, $KERNEL" "$1" "$2"
 	done
 }
 
-full_suites() {
-	for KERNEL in stock debug; do
-		ensure_selftests
-		on_cpus full "${LBR_CPUS[@]}"
-	done
+perf_tests() {
+	once perf "$(cat "$ROOT/.recipe")" "Building perf" in_root /repo/harness/perf.sh
+	in_guest /repo/tests/perf-test.sh
+}
 
-	KERNEL=patched CPU=skl
+all_selftests() {
 	once selftests-all "$(kernel_key)" "Building all of test_progs" \
 		in_root /repo/harness/selftests.sh all
-	suite "whole test_progs" guest /build/selftests-all
+	guest /build/selftests-all
+}
+
+full_suites() {
+	local CPU=skl KERNEL
+
+	wait
+	for KERNEL in stock debug; do
+		ensure_selftests
+		ensure_rig
+	done
+
+	KERNEL=debug
+	on_cpus soak 1000000 skl
+	on_cpus soak 50000 hsw spr zen4
+	on_cpus guest '' skl zen4
+
+	KERNEL=stock
+	beside "perf test, $CPU, $KERNEL" perf_tests
+	on_cpus guest full "${LBR_CPUS[@]}"
+	on_cpus sweep 0 "${LBR_CPUS[@]}"
+
+	KERNEL=patched
+	beside mutants "$REPO/tests/mutants.sh"
+	beside "whole test_progs" all_selftests
+	beside "hwtest from source" in_guest "/repo/tests/hwtest.sh from-source"
 }
 
 all_suites() {
 	ensure_selftests
+	ensure_rig
 	echo "Testing on $(base_version)"
 	suite model unit_tests
-	suite series "$REPO/tests/series.sh" "$WORK/stock"
-	suite lint lint
-	suite "each patch" "$REPO/tests/each-patch.sh"
-	on_cpus "${1:-}" "${LBR_CPUS[@]}" none
+	beside "each patch" "$REPO/tests/each-patch.sh"
+	on_cpus guest "${1:-}" "${LBR_CPUS[@]}" "${OTHER_CPUS[@]}"
+	on_cpus sweep "$([ "${1:-}" = full ] && echo 0 || echo 40)" "${LBR_CPUS[@]}"
+	on_cpus soak 10000 skl zen4
+	beside series "$REPO/tests/series.sh" "$WORK/stock"
+	beside lint lint
 	[ "${1:-}" != full ] || full_suites
+	wait
 
 	# The make targets take the lock themselves.
 	flock -u 9
 	suite make "$REPO/tests/make.sh"
 }
 
+ONLY=${ONLY:-}
 lock_cache
 stage_series
 results=$SCRATCH/results
 
 set +e
-(set -e; all_suites "$@") | tee "$results"
+(set -e; all_suites "$@") | tee "$results" | grep --line-buffered -v '^row'
 [ "${PIPESTATUS[0]}" = 0 ] || echo "not ok a build step failed" >>"$results"
+grep -qE '^(not )?ok ' "$results" || echo "not ok no suite has ${ONLY@Q} in its name" >>"$results"
+
+! grep -q '^row' "$results" ||
+	sed -n 's/^row\t//p' "$results" | sort -s -k1,1 | awk -f "$REPO/proof/report.awk"
 
 echo
 grep '^not ok ' "$results"

@@ -7,6 +7,10 @@ cd /tmp || exit
 if [ "$1" = none ]; then
 	check "tool names the missing LBR" gives 125 'cannot arm the LBR' lbrsnap trace do_prlimit -- true
 	exit
+elif [ "$1" = v1 ]; then
+	check "tool says that there are no snapshots" gives 0 'takes no snapshots on this CPU' \
+		lbrsnap trace do_prlimit -- true
+	exit
 fi
 
 too_many_files=(prlimit --nofile=2000000000 true)
@@ -21,9 +25,11 @@ shows_path() {
 	trace_failure
 	cat out
 	grep -q '^do_prlimit returned -1 (EPERM) in prlimit (pid [0-9]*)$' out
-	# The newest branch shown is the function's own return.
-	grep -B1 '^  6 more records went to' out | grep -qE ' do_prlimit\+0x[0-9a-f]+ +-> bpf_trampoline'
+	# The newest branch shown is the function's own return, or its thunk's.
+	grep -B1 -E "^  $own more records went to" out |
+		grep -qE ' (do_prlimit|srso_.*safe_ret)\+0x[0-9a-f]+ +-> bpf_trampoline'
 }
+own=$([ "$1" = zen4 ] && echo '[0-9]+' || echo 6)
 check "tool shows the path to a failure" shows_path
 [ "$1" = skl ] || exit 0
 

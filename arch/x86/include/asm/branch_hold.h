@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The Intel LBR's side of linux/perf_branch_hold.h */
+/* The LBR's side of linux/perf_branch_hold.h */
 #ifndef _ASM_X86_BRANCH_HOLD_H
 #define _ASM_X86_BRANCH_HOLD_H
 
 #include <linux/percpu.h>
+#include <linux/stringify.h>
 #include <linux/types.h>
 
 struct perf_branch_entry;
@@ -11,10 +12,12 @@ struct perf_branch_entry;
 /* The control MSR while the LBR can be held, otherwise 0 */
 DECLARE_PER_CPU(u32, lbr_holdable_msr);
 
+#define BRANCH_STOPPED	2
+
 /*
  * Leaves the token in %edi and the old flags in %rsi, and clobbers %rax, %rcx
- * and %rdx. The token is the control register with bit 1 set; bit 0 enables the
- * LBR in both generations. The first byte of lbr_hold is its state.
+ * and %rdx. The token is BRANCH_STOPPED and the enable bit as it was. The first
+ * field of lbr_hold is its state, and that of lbr_switch the enable bit.
  *
  * It is assembly because no compiler option may add a branch, and so that a JIT
  * can copy it.
@@ -31,10 +34,11 @@ DECLARE_PER_CPU(u32, lbr_holdable_msr);
 	"	jne	1f\n"				\
 	"	movb	$1, %%gs:lbr_hold(%%rip)\n"	\
 	"	rdmsr\n"				\
-	"	movl	%%eax, %%edi\n"			\
-	"	orl	$2, %%edi\n"			\
-	"	andl	$~1, %%eax\n"			\
+	"	movl	lbr_switch(%%rip), %%edi\n"	\
+	"	andl	%%eax, %%edi\n"			\
+	"	xorl	%%edi, %%eax\n"			\
 	"	wrmsr\n"				\
+	"	orl	$" __stringify(BRANCH_STOPPED) ", %%edi\n" \
 	"1:\n"
 
 static __always_inline u32 arch_branch_stop(unsigned long *flags)
@@ -49,7 +53,7 @@ static __always_inline u32 arch_branch_stop(unsigned long *flags)
 
 static __always_inline bool arch_branch_was_live(u32 token)
 {
-	return token & 1;
+	return token != BRANCH_STOPPED;
 }
 
 void arch_branch_restart(bool was_live);

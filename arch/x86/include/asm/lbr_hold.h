@@ -22,8 +22,31 @@
 #define _ASM_X86_LBR_HOLD_H
 
 #include <linux/percpu.h>
+#include <linux/static_call_types.h>
 
 #include <asm/msr.h>
+
+struct perf_branch_entry;
+
+/**
+ * struct lbr_switch - how this CPU's LBR is started and stopped
+ * @enable: the bit
+ * @msr: the register that has it
+ * @cleared_by_pmi: a PMI freezes the LBR through this bit, not a status bit
+ */
+struct lbr_switch {
+	u32	enable;
+	u32	msr;
+	bool	cleared_by_pmi;
+};
+
+extern struct lbr_switch lbr_switch;
+
+/* Store up to @max records of the stopped LBR and count them. @max is not zero. */
+typedef unsigned int (lbr_reader_t)(struct perf_branch_entry *entries, unsigned int max);
+DECLARE_STATIC_CALL(lbr_read_into, lbr_reader_t);
+
+void x86_lbr_snapshot_init(struct lbr_switch sw, lbr_reader_t *reader);
 
 enum lbr_hold_state {
 	LBR_HOLD_FREE,
@@ -66,17 +89,19 @@ static inline void lbr_hold_note_disable(void)
 }
 
 /*
- * Leave HELD, with IRQs off. Set @enable in @msr if it @was_set when the hold
+ * Leave HELD, with IRQs off. Set the enable bit if it @was_set when the hold
  * began or perf has tried to set it since, unless perf now wants it clear.
  */
-static __always_inline void lbr_hold_release(u32 msr, u64 enable, bool was_set)
+static __always_inline void lbr_hold_release(bool was_set)
 {
+	u32 msr = lbr_switch.msr;
+
 	this_cpu_write(lbr_hold.state, LBR_HOLD_RELEASING);
 
 	if (likely((was_set || this_cpu_read(lbr_hold.deferred)) &&
 		   this_cpu_read(lbr_hold.enabled))) {
 		/* Read it afresh: a PMI may have stopped BTS, for one. */
-		native_wrmsrq(msr, native_rdmsrq(msr) | enable);
+		native_wrmsrq(msr, native_rdmsrq(msr) | lbr_switch.enable);
 		this_cpu_write(lbr_hold.restarted, true);
 	}
 

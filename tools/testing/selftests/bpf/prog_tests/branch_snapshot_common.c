@@ -7,6 +7,8 @@
 #define MODULE	"bpf_test_branches"
 
 #ifdef __x86_64__
+#include <cpuid.h>
+
 _Static_assert(PERF_BR_COND == 1 && PERF_BR_UNCOND == 2 && PERF_BR_IND == 3 &&
 	       PERF_BR_CALL == 4 && PERF_BR_IND_CALL == 5 && PERF_BR_RET == 6, "see below");
 
@@ -21,6 +23,7 @@ __asm__(".pushsection .text\n"
 	".Lleaf2:	ret\n"
 	".Lcmp:	cmp %eax, %eax\n"
 	"	jne .Lnext\n"
+	"	cmp %eax, %eax\n"		/* for AMD to fuse with the jump */
 	".Ljcc:	je .Lcall\n"
 	"	int3\n"
 	".Lcall:	call .Lleaf1\n"
@@ -47,9 +50,17 @@ __asm__(".pushsection .text\n"
 	"	.quad .Lloop, .Ljmp, 1\n"
 	".popsection\n");
 
-static bool is_intel(void)
+static bool is_amd(void)
 {
-	return __builtin_cpu_is("intel");
+	return __builtin_cpu_is("amd");
+}
+
+/* Such a CPU may list an LBR, but cannot freeze it. */
+static bool is_perfmon_v1(void)
+{
+	unsigned int eax, ebx, ecx, edx;
+
+	return __get_cpuid(0xa, &eax, &ebx, &ecx, &edx) && (eax & 0xff) == 1;
 }
 #else
 const struct known_branch branch_user_path[USER_PATH_LEN];
@@ -59,7 +70,12 @@ long branch_user_path_run(long cmd, union bpf_attr *attr, long size, long rounds
 	return -EOPNOTSUPP;
 }
 
-static bool is_intel(void)
+static bool is_amd(void)
+{
+	return false;
+}
+
+static bool is_perfmon_v1(void)
 {
 	return false;
 }
@@ -130,6 +146,9 @@ int branch_env_pin(struct branch_env *env)
 	env->cpu = env->depth ? branch_read_number("/sys/devices/cpu_core/cpus") : sched_getcpu();
 	if (!env->depth)
 		env->depth = branch_read_number("/sys/devices/cpu/caps/branches");
+	if (is_perfmon_v1())
+		env->depth = 0;
+	env->amd = is_amd();
 
 	CPU_ZERO(&cpus);
 	CPU_SET(env->cpu, &cpus);
@@ -143,7 +162,7 @@ int branch_env_pin(struct branch_env *env)
 	if (fd >= 0)
 		close(fd);
 
-	return fd >= 0 && env->depth >= 16 && is_intel() ? env->depth : -1;
+	return fd >= 0 && env->depth >= 16 && branch_user_path[0].from ? env->depth : -1;
 }
 
 void branch_env_unpin(struct branch_env *env)
@@ -153,6 +172,8 @@ void branch_env_unpin(struct branch_env *env)
 
 bool branch_env_setup(struct branch_env *env)
 {
+	const char *enable_all = is_amd() ? "amd_pmu_lbr_enable_all" : "intel_pmu_lbr_enable_all";
+
 	env->skel = NULL;
 
 	if (branch_env_pin(env) <= 0) {
@@ -166,8 +187,12 @@ bool branch_env_setup(struct branch_env *env)
 		return false;
 	}
 
-	env->skel = branch_snapshot__open_and_load();
-	if (ASSERT_OK_PTR(env->skel, "open_and_load") && branch_run(env->skel->progs.describe)) {
+	env->skel = branch_snapshot__open();
+	if (ASSERT_OK_PTR(env->skel, "open") &&
+	    ASSERT_OK(bpf_program__set_attach_target(env->skel->progs.after_wipe, 0, enable_all),
+		      "set_attach_target") &&
+	    ASSERT_OK(branch_snapshot__load(env->skel), "load") &&
+	    branch_run(env->skel->progs.describe)) {
 		env->skel->bss->test_tid = sys_gettid();
 		env->skel->bss->test_cpu = env->cpu;
 		env->skel->bss->depth = env->depth;
@@ -218,6 +243,19 @@ bool branch_run_undisturbed(struct branch_env *env, struct bpf_program *prog, in
 	return false;
 }
 
+void branch_check_recording(struct branch_env *env)
+{
+	struct branch_snapshot__bss *bss = env->skel->bss;
+
+	if (branch_run_undisturbed(env, env->skel->progs.after_path, KERNEL_PATH_LEN + 4))
+		ASSERT_GT(branch_find(&bss->shot, &bss->kernel_path[0]), 0, "recording");
+}
+
+const char *branch_reader_name(const struct branch_env *env)
+{
+	return env->amd ? "amd_pmu_lbr_read_into" : "intel_pmu_lbr_read_into";
+}
+
 int branch_count(const struct shot *shot)
 {
 	return shot->ret > 0 ? shot->ret / RECORD_SIZE : 0;
@@ -237,6 +275,27 @@ int branch_find(const struct shot *shot, const struct known_branch *known)
 			return i;
 
 	return -1;
+}
+
+void branch_check_path(const struct shot *shot, int first, const struct known_branch *path,
+		       int len, __u32 types, bool typed)
+{
+	const struct perf_branch_entry *record = &shot->records[first];
+
+	while (len--) {
+		if (!(types & 1 << path[len].type))
+			continue;
+		if (!ASSERT_LT(record - shot->records, branch_count(shot), "enough records"))
+			return;
+
+		ASSERT_EQ(record->from, path[len].from, "from");
+		ASSERT_EQ(record->to, path[len].to, "to");
+		ASSERT_EQ((int)record->mispred + record->predicted, 1, "prediction");
+		ASSERT_EQ((int)record->reserved, 0, "reserved");
+		if (typed)
+			ASSERT_EQ((int)record->type, path[len].type, "type");
+		record++;
+	}
 }
 
 bool branch_all_zero(const void *buf, size_t size)

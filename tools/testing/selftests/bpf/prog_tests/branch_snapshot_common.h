@@ -37,17 +37,18 @@ struct branch_env {
 	cpu_set_t old_cpus;
 	int cpu;
 	int depth;
+	bool amd;
 };
 
 void branch_skip(const char *reason);
 /* The number that the file starts with, or 0 */
 int branch_read_number(const char *path);
 
-#define NEEDS_LBR	"needs an Intel LBR of 16 or more records that is free to use"
+#define NEEDS_LBR	"needs an LBR of 16 or more records that is free to use"
 
 /*
- * Stay on one CPU and return the depth of its LBR: 0 if there is none, and -1
- * if there is one that the tests cannot use.
+ * Stay on one CPU and return the depth of its LBR: 0 if it has no snapshots, and
+ * -1 if there is one that the tests cannot use.
  */
 int branch_env_pin(struct branch_env *env);
 void branch_env_unpin(struct branch_env *env);
@@ -66,10 +67,19 @@ bool branch_run_after_user_path(struct bpf_program *prog);
 /* Run until no interrupt is among the @nr newest records of the shot. */
 bool branch_run_undisturbed(struct branch_env *env, struct bpf_program *prog, int nr);
 
+/* Check that a snapshot sees new branches, with KERNEL_ANY armed. */
+void branch_check_recording(struct branch_env *env);
+
+/* The driver's function that a snapshot calls while the LBR is stopped */
+const char *branch_reader_name(const struct branch_env *env);
+
 int branch_count(const struct shot *shot);
 bool branch_is(const struct perf_branch_entry *record, const struct known_branch *known);
 /* The index of the newest record that is @known, or -1 */
 int branch_find(const struct shot *shot, const struct known_branch *known);
+/* The records from @first on must be those of @path, oldest first, that have one of @types. */
+void branch_check_path(const struct shot *shot, int first, const struct known_branch *path,
+		       int len, __u32 types, bool typed);
 bool branch_all_zero(const void *buf, size_t size);
 
 #endif /* __BRANCH_SNAPSHOT_COMMON_H */

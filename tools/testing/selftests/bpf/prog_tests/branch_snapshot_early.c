@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* BPF_F_BRANCH_EARLY on each kind of hook. */
 #include <linux/filter.h>
-#include "branch_snapshot_common.h"
+#include "branch_snapshot_tap.h"
 #include "progs/branch_snapshot_early.h"
 #include "branch_snapshot_early.skel.h"
 #include "branch_snapshot_plain.skel.h"
@@ -66,6 +66,11 @@ static const char *symbol_at(__u64 address)
 	return symbol ? symbol->name : "";
 }
 
+static bool in_return_thunk(__u64 address)
+{
+	return strstr(symbol_at(address), "thunk") || strstr(symbol_at(address), "safe_ret");
+}
+
 /* The records newer than the last branch that the kernel takes unprobed too */
 static int count_wasted(const struct shot *shot, enum place place)
 {
@@ -85,7 +90,7 @@ static int count_wasted(const struct shot *shot, enum place place)
 			/* The function's return, which may go through a thunk */
 			do
 				i--;
-			while (i > 0 && strstr(symbol_at(shot->records[i].to), "thunk"));
+			while (i > 0 && in_return_thunk(shot->records[i].to));
 			break;
 		}
 	}
@@ -110,14 +115,6 @@ static void check_plain(enum shot_index index)
 	ASSERT_GT(shot->ret, 0, "records");
 	ASSERT_EQ(shot->status.reason, BPF_BRANCH_OK, "reason");
 	ASSERT_EQ(shot->status.flags, 0, "not stopped early");
-}
-
-static void check_running_again(void)
-{
-	struct branch_snapshot__bss *bss = fixture.skel->bss;
-
-	if (branch_run_undisturbed(&fixture, fixture.skel->progs.after_path, KERNEL_PATH_LEN + 4))
-		ASSERT_GT(branch_find(&bss->shot, &bss->kernel_path[0]), 0, "recording again");
 }
 
 /* With the programs attached. A negative @limit is none. */
@@ -193,7 +190,7 @@ static void test_hooks(void)
 			check_nested_get_nothing(hooks[i].place);
 		}
 		detach_all();
-		check_running_again();
+		branch_check_recording(&fixture);
 	}
 }
 
@@ -303,6 +300,33 @@ static void test_inherited_event(void)
 
 	if (attach(skel->progs.early_kprobe))
 		check_hook(AT_ENTRY, 6);
+}
+
+/* perf's own samples, with no program attached */
+static void check_samples(struct perf_event_attr attr, enum place place)
+{
+	struct branch_tap tap;
+	int tries = MAX_TRIES;
+
+	if (!branch_tap_open(&tap, attr))
+		return;
+
+	do {
+		trigger(place);
+		ASSERT_EQ(branch_tap_read(&tap), 1, "samples");
+	} while (--tries && (tap.shot.ret <= 0 || count_wasted(&tap.shot, place) > 6));
+
+	ASSERT_GT(branch_count(&tap.shot), 6, "records");
+	ASSERT_LE(count_wasted(&tap.shot, place), 6, "wasted records");
+	branch_tap_close(&tap);
+}
+
+static void test_samples(void)
+{
+	check_samples(branch_tap_kprobe(FUNCTION, false, KERNEL_ANY), AT_ENTRY);
+	check_samples(branch_tap_kprobe(FUNCTION, true, KERNEL_ANY), AT_EXIT);
+	check_samples(branch_tap_tracepoint("bpf_testmod/" TRACEPOINT_HOST, KERNEL_ANY),
+		      AT_TRACEPOINT);
 }
 
 static void test_not_asked_for(void)
@@ -446,6 +470,7 @@ void serial_test_branch_snapshot_early(void)
 		{ "sleepable_on_event", test_sleepable_on_event },
 		{ "chosen_by_core", test_chosen_by_core },
 		{ "inherited_event", test_inherited_event },
+		{ "samples", test_samples },
 		{ "not_asked_for", test_not_asked_for },
 		{ "sysctl", test_sysctl },
 		{ "full_trampoline", test_full_trampoline },
@@ -476,7 +501,7 @@ void serial_test_branch_snapshot_early(void)
 			continue;
 		subtests[i].run();
 		detach_all();
-		check_running_again();
+		branch_check_recording(&fixture);
 	}
 
 	close(fd);

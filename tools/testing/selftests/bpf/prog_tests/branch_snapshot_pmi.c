@@ -18,6 +18,7 @@ struct sampler {
 	struct perf_buffer *ring;
 	void (*check)(struct sampler *sampler, const struct sample *sample);
 	const void *arg;
+	bool precise;
 	int seen, bad_size;
 	int relevant, wrong;	/* kept by @check */
 };
@@ -48,6 +49,7 @@ static bool sampler_start(struct sampler *sampler, struct branch_env *env, __u64
 	LIBBPF_OPTS(perf_buffer_raw_opts, opts, .cpu_cnt = 1, .cpus = &env->cpu, .map_keys = &key);
 
 	attr.sample_period = period;
+	attr.precise_ip = sampler->precise;
 	attr.exclude_kernel = !(filter & BR(KERNEL));
 	attr.exclude_user = !(filter & BR(USER));
 	sampler->ring = perf_buffer__new_raw(bpf_map__fd(env->skel->maps.samples), RING_PAGES,
@@ -68,7 +70,7 @@ static bool in_reader(struct ksyms *ksyms, __u64 address)
 {
 	struct ksym *symbol = ksym_search_local(ksyms, address);
 
-	return symbol && !strcmp(symbol->name, "intel_pmu_lbr_read_into");
+	return symbol && strstr(symbol->name, "_pmu_lbr_read_into");
 }
 
 static void check_sample_in_stop(struct sampler *sampler, const struct sample *sample)
@@ -212,22 +214,55 @@ static void check_sample_in_path(struct sampler *sampler, const struct sample *s
 	sampler->wrong += i < USER_PATH_LEN;
 }
 
+static void sample_path(struct sampler *sampler)
+{
+	int round;
+
+	for (round = 0; round < 10000 && sampler->relevant < 20; round++) {
+		branch_user_path_run(-1, NULL, 0, 50000);
+		perf_buffer__consume(sampler->ring);
+	}
+
+	ASSERT_GE(sampler->relevant, 20, "samples in the path");
+}
+
 /* Samples go through the same reader as snapshots. */
 static void test_samples(struct branch_env *env, const struct branch_user_filter *filter)
 {
 	struct sampler sampler = { .check = check_sample_in_path, .arg = filter };
-	int round;
 
 	if (!sampler_start(&sampler, env, filter->filter | BR(TYPE_SAVE), 100003))
 		return;
 
-	for (round = 0; round < 10000 && sampler.relevant < 20; round++) {
-		branch_user_path_run(-1, NULL, 0, 50000);
-		perf_buffer__consume(sampler.ring);
-	}
-
+	sample_path(&sampler);
 	sampler_stop(&sampler);
-	ASSERT_GE(sampler.relevant, 20, "samples in the path");
+}
+
+/* PEBS that is not asked for the exact address leaves the filter to the user. */
+static void test_beside_pebs(struct branch_env *env)
+{
+	static const struct branch_user_filter calls = {
+		"calls", BR(USER) | BR(ANY_CALL), 1 << PERF_BR_CALL | 1 << PERF_BR_IND_CALL,
+	};
+	struct sampler sampler = { .check = check_sample_in_path, .arg = &calls, .precise = true };
+	const struct shot *shot = &env->skel->bss->shot;
+	int i;
+
+	if (env->amd || !(branch_read_number("/sys/devices/cpu/caps/max_precise") ?:
+			  branch_read_number("/sys/devices/cpu_core/caps/max_precise"))) {
+		branch_skip("this CPU has no PEBS");
+		return;
+	}
+	if (!sampler_start(&sampler, env, calls.filter | BR(TYPE_SAVE), 100003))
+		return;
+
+	sample_path(&sampler);
+	for (i = 0; i < MAX_TRIES && branch_run_after_user_path(env->skel->progs.plain); i++)
+		if (branch_find(shot, &branch_user_path[2]) == 1)
+			break;
+
+	branch_check_path(shot, 0, branch_user_path, USER_PATH_LEN - 1, calls.types, true);
+	sampler_stop(&sampler);
 }
 
 void serial_test_branch_snapshot_pmi(void)
@@ -243,6 +278,8 @@ void serial_test_branch_snapshot_pmi(void)
 		test_pmi_in_snapshot(&env);
 	if (test__start_subtest("snapshot_in_pmi"))
 		test_snapshot_in_pmi(&env);
+	if (test__start_subtest("beside_pebs"))
+		test_beside_pebs(&env);
 
 	for (filter = branch_user_filters; filter->name; filter++) {
 		snprintf(name, sizeof(name), "samples_%s", filter->name);

@@ -1,32 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A snapshot holds the branches that were taken, and wastes none. */
+#include <linux/compiler.h>
 #include "branch_snapshot_common.h"
 #include "trace_helpers.h"
 
 /* The path, the call of the helper, and the path's return through up to two thunks */
 #define PATH_AND_CALLS	(KERNEL_PATH_LEN + 4)
 
-/* Check the records from @first on against those of @path that have one of @types. */
-static void check_path(const struct shot *shot, int first, const struct known_branch *path,
-		       int len, __u32 types, bool typed)
-{
-	const struct perf_branch_entry *record = &shot->records[first];
-
-	while (len--) {
-		if (!(types & 1 << path[len].type))
-			continue;
-		if (!ASSERT_LT(record - shot->records, branch_count(shot), "enough records"))
-			return;
-
-		ASSERT_EQ(record->from, path[len].from, "from");
-		ASSERT_EQ(record->to, path[len].to, "to");
-		ASSERT_EQ((int)record->mispred + record->predicted, 1, "prediction");
-		ASSERT_EQ((int)record->reserved, 0, "reserved");
-		if (typed)
-			ASSERT_EQ((int)record->type, path[len].type, "type");
-		record++;
-	}
-}
+#define MAX_CALL_SIZE	7
+#define USER_FRAMES	6
 
 static void test_kernel_path(struct branch_env *env, struct bpf_program *prog, __u64 filter,
 			     __u32 types)
@@ -48,7 +30,8 @@ static void test_kernel_path(struct branch_env *env, struct bpf_program *prog, _
 
 	first = branch_find(shot, &path[KERNEL_PATH_LEN - 1]);
 	if (ASSERT_GE(first, 0, "path found"))
-		check_path(shot, first, path, KERNEL_PATH_LEN, types, filter & BR(TYPE_SAVE));
+		branch_check_path(shot, first, path, KERNEL_PATH_LEN, types,
+				  filter & BR(TYPE_SAVE));
 	close(fd);
 }
 
@@ -147,24 +130,50 @@ static void test_user_path(struct branch_env *env, const struct branch_user_filt
 		if (branch_find(shot, &branch_user_path[oldest]) >= 0)
 			break;
 
-	check_path(shot, 0, branch_user_path, USER_PATH_LEN - 1, filter->types, typed);
+	branch_check_path(shot, 0, branch_user_path, USER_PATH_LEN - 1, filter->types, typed);
 	for (i = 0; i < branch_count(shot); i++)
 		ASSERT_GT((__s64)shot->records[i].from, 0, "no kernel source");
 	close(fd);
 }
 
+static int arm_call_stack(__u64 ring)
+{
+	struct perf_event_attr attr = branch_event_attr(ring | BR(CALL_STACK));
+	int fd = branch_event_open(&attr, 0);
+
+	if (fd < 0 && errno == EOPNOTSUPP)
+		branch_skip("this LBR has no call-stack mode");
+	else
+		ASSERT_OK_FD(fd, "arm");
+
+	return fd;
+}
+
+static bool call_returns_to(const struct perf_branch_entry *call, __u64 address)
+{
+	return address > call->from && address - call->from <= MAX_CALL_SIZE;
+}
+
+/* Below the program's own call, each record is a frame that the unwinder finds too. */
+static void check_against_unwinder(const struct shot *shot, const __u64 *return_addresses)
+{
+	int frame = 0, i;
+
+	for (i = 1; i < branch_count(shot); i++, frame++) {
+		while (frame < MAX_RECORDS &&
+		       !call_returns_to(&shot->records[i], return_addresses[frame]))
+			frame++;
+		ASSERT_LT(frame, MAX_RECORDS, "call on the stack");
+	}
+}
+
 /* A snapshot's own calls and returns must cancel out. */
 static void test_call_stack(struct branch_env *env)
 {
-	struct perf_event_attr attr = branch_event_attr(BR(KERNEL) | BR(CALL_STACK));
 	const struct shot *first = &env->skel->bss->hook_shot, *second = &env->skel->bss->shot;
-	int fd = branch_event_open(&attr, 0), i;
+	int fd = arm_call_stack(BR(KERNEL)), i;
 
-	if (fd < 0 && errno == EOPNOTSUPP) {
-		branch_skip("this LBR has no call-stack mode");
-		return;
-	}
-	if (!ASSERT_OK_FD(fd, "arm"))
+	if (fd < 0)
 		return;
 
 	/* An interrupt's calls may push the oldest entries out. */
@@ -177,6 +186,42 @@ static void test_call_stack(struct branch_env *env)
 	ASSERT_TRUE(in_program(env->skel->progs.twice, second->records[0].from), "top");
 	for (i = 1; i < branch_count(first); i++)
 		ASSERT_EQ(second->records[i].from, first->records[i].from, "same caller");
+	check_against_unwinder(second, env->skel->bss->return_addresses);
+	close(fd);
+}
+
+/* Calls that have returned, those of the user path among them, must not show. */
+static noinline void descend(union bpf_attr *attr, __u64 *frames, int left)
+{
+	frames[left] = (__u64)__builtin_return_address(0);
+
+	if (left)
+		descend(attr, frames, left - 1);
+	else
+		branch_user_path_run(BPF_PROG_TEST_RUN, attr, sizeof(*attr), 1);
+
+	/* No tail call */
+	asm volatile("" : : : "memory");
+}
+
+static void test_user_call_stack(struct branch_env *env)
+{
+	const struct shot *shot = &env->skel->bss->shot;
+	int fd = arm_call_stack(BR(USER)), i;
+	__u64 frames[USER_FRAMES];
+	union bpf_attr attr;
+
+	if (fd < 0)
+		return;
+
+	memset(&attr, 0, sizeof(attr));
+	attr.test.prog_fd = bpf_program__fd(env->skel->progs.plain);
+	descend(&attr, frames, USER_FRAMES - 1);
+
+	ASSERT_EQ(branch_count(shot), USER_FRAMES + 1, "calls since the LBR was armed");
+	ASSERT_EQ(shot->records[0].to, (__u64)branch_user_path_run, "top");
+	for (i = 0; i < USER_FRAMES; i++)
+		ASSERT_TRUE(call_returns_to(&shot->records[i + 1], frames[i]), "caller");
 	close(fd);
 }
 
@@ -249,6 +294,8 @@ void serial_test_branch_snapshot_records(void)
 	}
 	if (test__start_subtest("call_stack"))
 		test_call_stack(&env);
+	if (test__start_subtest("user_call_stack"))
+		test_user_call_stack(&env);
 	if (test__start_subtest("keeps_exceptions"))
 		test_keeps_exceptions(&env);
 

@@ -141,7 +141,10 @@ static void test_pmu_disabled(struct branch_env *env)
 	close(fd);
 }
 
-/* An event that cannot run, as its filter conflicts, must not change the filter. */
+/*
+ * An event that cannot run, as its filter conflicts, must not change the filter.
+ * On AMD it runs and wins, but only until it is closed.
+ */
 static void test_rejected_filter(struct branch_env *env)
 {
 	struct perf_event_attr attr = branch_event_attr(KERNEL_ANY);
@@ -153,6 +156,8 @@ static void test_rejected_filter(struct branch_env *env)
 	if (!ASSERT_OK_FD(fd, "arm"))
 		return;
 	loser = branch_arm(BR(USER) | BR(ANY));
+	if (env->amd)
+		ASSERT_OK(ioctl(loser, PERF_EVENT_IOC_DISABLE), "disable");
 
 	if (branch_run_undisturbed(env, env->skel->progs.after_path, KERNEL_PATH_LEN + 4)) {
 		ASSERT_GT(branch_find(shot, &env->skel->bss->kernel_path[0]), 0, "kernel records");
@@ -161,6 +166,40 @@ static void test_rejected_filter(struct branch_env *env)
 
 	close(loser);
 	close(fd);
+}
+
+/* One event takes the LBR from another, with no pause and no task switch between. */
+static void test_filter_changed(struct branch_env *env)
+{
+	const struct known_branch *jump = &branch_user_path[USER_PATH_LEN - 2];
+	struct perf_event_attr attr = branch_event_attr(BR(USER) | BR(ANY));
+	const struct shot *shot = &env->skel->bss->shot;
+	int jumps = branch_arm(BR(USER) | BR(IND_JUMP)), all, before = -1, i;
+	union bpf_attr run;
+
+	attr.pinned = !env->amd;
+	all = branch_event_open(&attr, 0);
+	if (!ASSERT_OK_FD(all, "second event"))
+		goto cleanup;
+
+	memset(&run, 0, sizeof(run));
+	run.test.prog_fd = bpf_program__fd(env->skel->progs.plain);
+
+	/* The second event may find the first waiting for its turn. */
+	for (i = 0; i < MAX_TRIES && before; i++) {
+		ioctl(all, PERF_EVENT_IOC_DISABLE);
+		branch_user_path_run(BPF_PROG_TEST_RUN, &run, sizeof(run), 1);
+		before = branch_find(shot, jump);
+	}
+	ioctl(all, PERF_EVENT_IOC_ENABLE);
+	syscall(__NR_bpf, BPF_PROG_TEST_RUN, &run, sizeof(run));
+
+	ASSERT_EQ(before, 0, "recorded under the first filter");
+	ASSERT_GT(shot->ret, 0, "records under the second");
+	ASSERT_EQ(branch_find(shot, jump), -1, "none of the first's among them");
+	close(all);
+cleanup:
+	close(jumps);
 }
 
 static void test_stopped_by_hardware(struct branch_env *env)
@@ -187,7 +226,7 @@ static void test_nested(struct branch_env *env)
 	struct bpf_link *link;
 
 	link = bpf_program__attach_kprobe(env->skel->progs.in_snapshot, false,
-					  "intel_pmu_lbr_read_into");
+					  branch_reader_name(env));
 	if (ASSERT_OK_PTR(link, "attach") &&
 	    branch_run_undisturbed(env, env->skel->progs.after_path, KERNEL_PATH_LEN + 4)) {
 		check_empty(&env->skel->bss->hook_shot, BPF_BRANCH_NESTED);
@@ -212,6 +251,7 @@ void serial_test_branch_snapshot_stale(void)
 		{ "part_filled", test_part_filled },
 		{ "pmu_disabled", test_pmu_disabled },
 		{ "rejected_filter", test_rejected_filter },
+		{ "filter_changed", test_filter_changed },
 		{ "stopped_by_hardware", test_stopped_by_hardware },
 		{ "nested", test_nested },
 	};

@@ -164,9 +164,7 @@ static void check_not_left_stopped(struct branch_env *env, int cpu)
 	int fd = branch_arm(KERNEL_ANY);
 
 	move_to(0, cpu);
-	if (branch_run_undisturbed(env, env->skel->progs.after_path, KERNEL_PATH_LEN + 4))
-		ASSERT_GT(branch_find(&env->skel->bss->shot, &env->skel->bss->kernel_path[0]), 0,
-			  "recording");
+	branch_check_recording(env);
 	close(fd);
 }
 

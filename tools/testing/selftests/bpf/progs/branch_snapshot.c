@@ -26,6 +26,7 @@ struct shot shot;		/* by the program that the test runs */
 struct shot hook_shot;		/* by a program that it attaches */
 
 struct perf_branch_entry sample_before[MAX_RECORDS], sample_after[MAX_RECORDS];
+__u64 return_addresses[MAX_RECORDS];
 __u32 samples_changed;
 __u32 depth, short_snapshots, empty_slots_counted;
 
@@ -76,7 +77,7 @@ static void take_watching_controls(struct shot *s)
 	bpf_test_branches_controls(&after);
 
 	if (before.global_ctrl != after.global_ctrl || before.debugctl != after.debugctl ||
-	    before.arch_lbr_ctl != after.arch_lbr_ctl)
+	    before.lbr_ctl != after.lbr_ctl)
 		s->controls_changed++;
 	finish(s);
 }
@@ -128,6 +129,7 @@ int twice(void *ctx)
 	take(&hook_shot, sizeof(shot.records));
 	take(&shot, sizeof(shot.records));
 	finish(&shot);
+	bpf_get_stack(ctx, return_addresses, sizeof(return_addresses), 0);
 	return 0;
 }
 
@@ -148,8 +150,8 @@ int in_disabled_pmu(void *ctx)
 	return 0;
 }
 
-/* Runs a few branches after the LBR was wiped. */
-SEC("fexit/intel_pmu_lbr_enable_all")
+/* Runs a few branches after the LBR was wiped, as the driver has started it. */
+SEC("fexit")
 int after_wipe(void *ctx)
 {
 	int i;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A known sequence of kernel branches, and a view of the Intel PMU's controls. */
+/* A known sequence of kernel branches, and a view of the PMU's controls. */
 #include <linux/bpf.h>
 #include <linux/btf.h>
 #include <linux/module.h>
@@ -23,6 +23,14 @@ extern const u32 bpf_test_branches_offsets[KERNEL_PATH_LEN][3];
 	"	.long %c[" #type "]\n"					\
 	"	.popsection\n"
 
+static u32 lbr_control_msr(void)
+{
+	if (boot_cpu_has(X86_FEATURE_AMD_LBR_V2))
+		return MSR_AMD_DBG_EXTN_CFG;
+
+	return boot_cpu_has(X86_FEATURE_ARCH_LBR) ? MSR_ARCH_LBR_CTL : MSR_IA32_DEBUGCTLMSR;
+}
+
 __bpf_kfunc_start_defs();
 
 __bpf_kfunc void bpf_test_branches_take(void)
@@ -37,6 +45,7 @@ __bpf_kfunc void bpf_test_branches_take(void)
 		     "	jne 3f\n"
 		     TAKE("jmp", 200, jump)
 		     TAKE("je", 200, cond)
+		     "	cmp %%eax, %%eax\n"	/* for AMD to fuse with the jump */
 		     TAKE("jae", 2, cond)
 		     TAKE("jmp", 2, jump)
 		     TAKE("jmp", 3, jump)
@@ -61,19 +70,22 @@ __bpf_kfunc void bpf_test_branches_describe(void *path, u32 path__sz)
 
 __bpf_kfunc void bpf_test_branches_controls(struct pmu_controls *controls)
 {
-	controls->global_ctrl = native_rdmsrq(MSR_CORE_PERF_GLOBAL_CTRL);
+	bool amd = boot_cpu_has(X86_FEATURE_AMD_LBR_V2);
+
+	controls->global_ctrl = native_rdmsrq(amd ? MSR_AMD64_PERF_CNTR_GLOBAL_CTL :
+						    MSR_CORE_PERF_GLOBAL_CTRL);
 	controls->debugctl = native_rdmsrq(MSR_IA32_DEBUGCTLMSR);
-	controls->arch_lbr_ctl = boot_cpu_has(X86_FEATURE_ARCH_LBR) ?
-				 native_rdmsrq(MSR_ARCH_LBR_CTL) : 0;
+	controls->lbr_ctl = native_rdmsrq(lbr_control_msr());
 }
 
 /* Stop the LBR behind perf's back, as a debug exception does. */
 __bpf_kfunc void bpf_test_branches_stop_lbr(void)
 {
-	u32 msr = boot_cpu_has(X86_FEATURE_ARCH_LBR) ? MSR_ARCH_LBR_CTL : MSR_IA32_DEBUGCTLMSR;
+	u32 msr = lbr_control_msr();
+	u64 enable = msr == MSR_AMD_DBG_EXTN_CFG ? DBG_EXTN_CFG_LBRV2EN : DEBUGCTLMSR_LBR;
 
 	BUILD_BUG_ON(ARCH_LBR_CTL_LBREN != DEBUGCTLMSR_LBR);
-	native_wrmsrq(msr, native_rdmsrq(msr) & ~DEBUGCTLMSR_LBR);
+	native_wrmsrq(msr, native_rdmsrq(msr) & ~enable);
 }
 
 __bpf_kfunc_end_defs();

@@ -15,7 +15,7 @@ struct known_branch {
 struct pmu_controls {
 	__u64 global_ctrl;
 	__u64 debugctl;
-	__u64 arch_lbr_ctl;
+	__u64 lbr_ctl;
 };
 
 #endif /* _BPF_TEST_BRANCHES_H */

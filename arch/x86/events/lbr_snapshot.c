@@ -1,29 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Branch snapshots from the Intel LBR: stop it, read it into the caller's
+ * Branch snapshots from an LBR: stop it, let its driver read it into the caller's
  * buffer, start it again. asm/lbr_hold.h has the protocol against the PMI.
  */
 #include <linux/irqflags.h>
 #include <linux/perf_branch_snapshot.h>
+#include <linux/static_call.h>
 #include <linux/string.h>
 
 #include <asm/lbr_hold.h>
 #include <asm/msr.h>
 
-#include "../perf_event.h"
+#include "perf_event.h"
 
 DEFINE_PER_CPU(struct lbr_hold, lbr_hold);
-
-/* From perfmon v4 on, a PMI freezes the LBR through GLOBAL_STATUS instead. */
-static __always_inline bool pmi_clears_enable_bit(void)
-{
-	return x86_pmu.version < 4;
-}
+struct lbr_switch lbr_switch __ro_after_init;
+DEFINE_STATIC_CALL_NULL(lbr_read_into, lbr_reader_t);
 
 /* Is the enable bit clear only because this is the PMI handler? */
 static __always_inline bool lbr_in_freezing_pmi(void)
 {
-	return pmi_clears_enable_bit() && !this_cpu_read(cpu_hw_events.enabled);
+	return lbr_switch.cleared_by_pmi && !this_cpu_read(cpu_hw_events.enabled);
 }
 
 /* Would the LBR give the current PMI records that do not lead to its sample? */
@@ -38,20 +35,21 @@ bool lbr_hold_voids_sample(void)
 	 * A PMI freezes the LBR some time before it is delivered. A restart in
 	 * between undoes the freeze, and the handler would read a moving ring.
 	 */
-	return pmi_clears_enable_bit() && this_cpu_read(lbr_hold.restarted) &&
+	return lbr_switch.cleared_by_pmi && this_cpu_read(lbr_hold.restarted) &&
 	       (native_rdmsrq(MSR_IA32_DEBUGCTLMSR) & thawed) == thawed;
 }
 
 /*
- * Up to the write that clears @enable, every taken branch costs the caller a
+ * Up to the write that clears the bit, every taken branch costs the caller a
  * record. Hence the native and raw accessors, and tests that do not jump.
  *
  * The stop and the restart are in one stack frame, so that an LBR in
  * call-stack mode sees neither half of the calls in between.
  */
-static __always_inline int
-lbr_snapshot(struct perf_branch_entry *entries, unsigned int cnt, u32 msr, u64 enable)
+static notrace int x86_lbr_snapshot(struct perf_branch_entry *entries, unsigned int cnt)
 {
+	u32 msr = lbr_switch.msr;
+	u64 enable = lbr_switch.enable;
 	unsigned int nr = 0;
 	unsigned long flags;
 	u64 ctl;
@@ -78,13 +76,13 @@ lbr_snapshot(struct perf_branch_entry *entries, unsigned int cnt, u32 msr, u64 e
 		if (!raw_irqs_disabled_flags(flags))
 			trace_hardirqs_off();
 
-		nr = intel_pmu_lbr_read_into(entries, cnt);
+		nr = static_call(lbr_read_into)(entries, cnt);
 
 		if (!raw_irqs_disabled_flags(flags))
 			trace_hardirqs_on();
 	}
 
-	lbr_hold_release(msr, enable, ctl & enable);
+	lbr_hold_release(ctl & enable);
 out:
 	raw_local_irq_restore(flags);
 
@@ -94,22 +92,9 @@ out:
 	return nr;
 }
 
-static notrace int intel_lbr_snapshot(struct perf_branch_entry *entries, unsigned int cnt)
-{
-	return lbr_snapshot(entries, cnt, MSR_IA32_DEBUGCTLMSR, DEBUGCTLMSR_LBR);
-}
-
-static notrace int intel_arch_lbr_snapshot(struct perf_branch_entry *entries, unsigned int cnt)
-{
-	return lbr_snapshot(entries, cnt, MSR_ARCH_LBR_CTL, ARCH_LBR_CTL_LBREN);
-}
-
 static bool lbr_enable_bit_set(void)
 {
-	if (cpu_feature_enabled(X86_FEATURE_ARCH_LBR))
-		return native_rdmsrq(MSR_ARCH_LBR_CTL) & ARCH_LBR_CTL_LBREN;
-
-	return native_rdmsrq(MSR_IA32_DEBUGCTLMSR) & DEBUGCTLMSR_LBR;
+	return native_rdmsrq(lbr_switch.msr) & lbr_switch.enable;
 }
 
 static enum perf_branch_reason lbr_reason(struct cpu_hw_events *cpuc)
@@ -126,7 +111,7 @@ static enum perf_branch_reason lbr_reason(struct cpu_hw_events *cpuc)
 	return PERF_BRANCH_PAUSED;
 }
 
-static void intel_lbr_status(struct perf_branch_status *status)
+static void x86_lbr_status(struct perf_branch_status *status)
 {
 	struct cpu_hw_events *cpuc = this_cpu_ptr(&cpu_hw_events);
 
@@ -136,14 +121,13 @@ static void intel_lbr_status(struct perf_branch_status *status)
 		status->filter = cpuc->branch_sample_type;
 }
 
-void __init intel_pmu_lbr_snapshot_init(void)
+void __init x86_lbr_snapshot_init(struct lbr_switch sw, lbr_reader_t *reader)
 {
 	/* Xen PV reaches its PMU only through the paravirt accessors. */
 	if (cpu_feature_enabled(X86_FEATURE_XENPV))
 		return;
 
-	if (boot_cpu_has(X86_FEATURE_ARCH_LBR))
-		perf_branch_snapshot_register(intel_arch_lbr_snapshot, intel_lbr_status);
-	else
-		perf_branch_snapshot_register(intel_lbr_snapshot, intel_lbr_status);
+	lbr_switch = sw;
+	static_call_update(lbr_read_into, reader);
+	perf_branch_snapshot_register(x86_lbr_snapshot, x86_lbr_status);
 }

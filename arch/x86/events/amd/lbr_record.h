@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Classify one LbrExtV2 record for a snapshot. */
+#ifndef _X86_EVENTS_AMD_LBR_RECORD_H
+#define _X86_EVENTS_AMD_LBR_RECORD_H
+
+#include "../lbr_peek.h"
+
+static inline bool amd_lbr_in_entry_text(unsigned long ip)
+{
+	return ip >= (unsigned long)__entry_text_start && ip < (unsigned long)__entry_text_end;
+}
+
+/*
+ * A source that is no branch is either fused with the branch after it, or was
+ * interrupted. branch_type_fused() always assumes the first, and so blames an
+ * interrupt on the next branch in the text. Interrupts lead to entry code, and
+ * the fused branches that do are its own conditional jumps.
+ */
+static inline bool amd_lbr_interrupted(u64 from, u64 to, int fused_type)
+{
+	return amd_lbr_in_entry_text(to) &&
+	       !((fused_type & X86_BR_JCC) && amd_lbr_in_entry_text(from));
+}
+
+/*
+ * As branch_type_fused(). A snapshot of all branches also keeps the records that
+ * have no type, as a bare ring, because they explain a jump in the history.
+ */
+static inline int amd_lbr_snapshot_type(u64 from, u64 to, int br_sel, int *offset)
+{
+	int to_plm = kernel_ip(to) ? X86_BR_KERNEL : X86_BR_USER;
+	int type = lbr_may_peek(from, true) ? lbr_peek_type(from) : X86_BR_NONE;
+
+	*offset = 0;
+	if (type)
+		return type | to_plm;
+
+	type = branch_type_fused(from, to, 0, offset);
+	if (*offset && amd_lbr_interrupted(from, to, type))
+		type = branch_type(from, to, 0);
+	else if (type)
+		return type;
+
+	*offset = 0;
+	return lbr_wants_any(br_sel) ? type | to_plm : type;
+}
+
+#endif /* _X86_EVENTS_AMD_LBR_RECORD_H */

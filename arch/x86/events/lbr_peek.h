@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Cheap ways to read an LBR register and the code that it points to. */
+#ifndef _X86_EVENTS_LBR_PEEK_H
+#define _X86_EVENTS_LBR_PEEK_H
+
+#include <linux/uaccess.h>
+
+#include <asm/msr.h>
+#include <asm/sections.h>
+
+/* A paravirt call per register would double the cost of a snapshot. */
+static __always_inline u64 lbr_rdmsr(u32 msr, bool snapshot)
+{
+	u64 val;
+
+	if (snapshot)
+		return native_rdmsrq(msr);
+
+	rdmsrq(msr, val);
+	return val;
+}
+
+static __always_inline bool lbr_wants_any(int br_sel)
+{
+	return (br_sel & X86_BR_ANY) == X86_BR_ANY;
+}
+
+/*
+ * User space can put any address in FROM by jumping to it, so reading there
+ * must be free of side effects. kernel_text_address() proves that, but walks
+ * several trees for module and JITed code. For a snapshot it is enough that
+ * the 64-bit module area maps nothing but RAM. Samples keep the strict test,
+ * which also drops sources in code that has been freed.
+ */
+static __always_inline bool lbr_may_peek(u64 from, bool snapshot)
+{
+	if (__is_kernel_text(from))
+		return true;
+
+	return snapshot && IS_ENABLED(CONFIG_X86_64) &&
+	       from >= MODULES_VADDR && from < MODULES_END;
+}
+
+/*
+ * What the instruction decoder would say about the commonest branches, from
+ * their first bytes. X86_BR_NONE means "ask the decoder".
+ */
+static __always_inline int lbr_peek_type(unsigned long from)
+{
+	u64 text;
+
+	__get_kernel_nofault(&text, from, u64, unreadable);
+
+	if ((u8)text == 0xc3)
+		return X86_BR_RET;
+	if ((u8)text == 0xe8)
+		return (u32)(text >> 8) ? X86_BR_CALL : X86_BR_ZERO_CALL;
+	if ((text & 0xf0) == 0x70 || (text & 0xf0ff) == 0x800f)
+		return X86_BR_JCC;
+	if ((u8)text == 0xe9 || (u8)text == 0xeb)
+		return X86_BR_JMP;
+	if (IS_ENABLED(CONFIG_X86_64) && (u16)text == 0xcf48)
+		return X86_BR_IRET;
+unreadable:
+	return X86_BR_NONE;
+}
+
+#endif /* _X86_EVENTS_LBR_PEEK_H */

@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Branch stacks for samples of events that have no counter. */
+#include <linux/cleanup.h>
+#include <linux/irqflags.h>
+#include <linux/mutex.h>
+#include <linux/percpu.h>
+#include <linux/perf_branch_user.h>
+#include <linux/sched.h>
+#include <linux/slab.h>
+#include <linux/trace_events.h>
+
+DEFINE_STATIC_KEY_FALSE(perf_branch_users_exist);
+atomic_t perf_branch_sw_sites[PERF_COUNT_SW_MAX] __read_mostly;
+
+/* Active users that have a site. Without one, a CPU captures nothing. */
+static DEFINE_PER_CPU(unsigned int, nr_capturing);
+
+/* Allocated for the first user, and kept */
+static struct perf_branch_buffer __percpu *buffers[PERF_NR_CONTEXTS] __read_mostly;
+static DEFINE_MUTEX(buffers_mutex);
+
+int __weak arch_perf_branch_user_init(struct perf_branch_user *user)
+{
+	return -EOPNOTSUPP;
+}
+
+void __weak arch_perf_branch_user_destroy(struct perf_branch_user *user) { }
+void __weak arch_perf_branch_user_add(struct perf_branch_user *user) { }
+void __weak arch_perf_branch_user_del(struct perf_branch_user *user) { }
+
+u64 __weak arch_perf_branch_filter(void)
+{
+	return 0;
+}
+
+static int alloc_buffers(void)
+{
+	size_t size = struct_size_t(struct perf_branch_buffer, stack.entries,
+				    PERF_BRANCH_MAX_RECORDS);
+	int level;
+
+	guard(mutex)(&buffers_mutex);
+
+	for (level = 0; level < PERF_NR_CONTEXTS; level++) {
+		if (!buffers[level])
+			buffers[level] = __alloc_percpu(size, __alignof__(*buffers[0]));
+		if (!buffers[level])
+			return -ENOMEM;
+	}
+
+	return 0;
+}
+
+static atomic_t *site_of(struct perf_event *event)
+{
+#ifdef CONFIG_EVENT_TRACING
+	if (event->tp_event)
+		return &event->tp_event->perf_branch_users;
+#endif
+	if (event->pmu->type == PERF_TYPE_SOFTWARE)
+		return &perf_branch_sw_sites[event->attr.config];
+
+	return NULL;
+}
+
+/* A parent outlives its children, and so counts for them. */
+int perf_branch_user_init(struct perf_event *event)
+{
+	struct perf_branch_user *user __free(kfree) = kzalloc_obj(*user);
+	int err;
+
+	if (!user)
+		return -ENOMEM;
+
+	if (event->parent) {
+		*user = *event->parent->branch_user;
+		user->event = event;
+		event->branch_user = no_free_ptr(user);
+		return 0;
+	}
+
+	if (!perf_branch_snapshot_routine())
+		return -EOPNOTSUPP;
+
+	user->event = event;
+	err = alloc_buffers() ?: arch_perf_branch_user_init(user);
+	if (err)
+		return err;
+
+	/* An event that only counts still arms the recorder, for BPF programs. */
+	if (is_sampling_event(event))
+		user->site = site_of(event);
+	if (user->site)
+		atomic_inc(user->site);
+
+	static_branch_inc(&perf_branch_users_exist);
+	event->branch_user = no_free_ptr(user);
+	return 0;
+}
+
+void perf_branch_user_destroy(struct perf_event *event)
+{
+	struct perf_branch_user *user = event->branch_user;
+
+	if (!event->parent) {
+		static_branch_dec(&perf_branch_users_exist);
+		if (user->site)
+			atomic_dec(user->site);
+		arch_perf_branch_user_destroy(user);
+	}
+
+	kfree(user);
+}
+
+void perf_branch_user_add(struct perf_event *event)
+{
+	arch_perf_branch_user_add(event->branch_user);
+	if (event->branch_user->site)
+		this_cpu_inc(nr_capturing);
+}
+
+void perf_branch_user_del(struct perf_event *event)
+{
+	if (event->branch_user->site)
+		this_cpu_dec(nr_capturing);
+	arch_perf_branch_user_del(event->branch_user);
+}
+
+static __always_inline struct perf_branch_buffer *this_buffer(void)
+{
+	return raw_cpu_ptr(buffers[interrupt_context_level()]);
+}
+
+static __always_inline unsigned long nr_switches(void)
+{
+	return current->nvcsw + current->nivcsw;
+}
+
+void notrace __perf_branch_capture(atomic_t *site)
+{
+	struct perf_branch_buffer *buf;
+	unsigned long flags;
+
+	local_irq_save(flags);
+
+	buf = this_buffer();
+	buf->site = NULL;
+
+	if (likely(!buf->busy && this_cpu_read(nr_capturing))) {
+		/* Against a probe in the driver */
+		WRITE_ONCE(buf->busy, true);
+		buf->nr = static_call(perf_snapshot_branch_stack)(buf->stack.entries,
+								  PERF_BRANCH_MAX_RECORDS);
+		buf->filter = arch_perf_branch_filter();
+		buf->site = buf->nr ? site : NULL;
+		buf->task = current;
+		buf->born = current->start_time;
+		buf->switches = nr_switches();
+		WRITE_ONCE(buf->busy, false);
+	}
+
+	local_irq_restore(flags);
+}
+
+/**
+ * perf_branch_buffer_get - reserve the records for a sample
+ * @event: the event that has overflowed, with IRQs off
+ *
+ * Unless the buffer's site is set, the caller must fill it.
+ *
+ * Return: the buffer, or NULL if the sample must do without.
+ */
+struct perf_branch_buffer *perf_branch_buffer_get(struct perf_event *event)
+{
+	struct perf_branch_buffer *buf = this_buffer();
+	struct task_struct *target = READ_ONCE(event->ctx->task);
+
+	/* Some tracepoints also reach the events of the task that they are about. */
+	if (buf->busy || (target && target != current))
+		return NULL;
+
+	WRITE_ONCE(buf->busy, true);
+
+	if (!buf->site || buf->site != event->branch_user->site || buf->task != current ||
+	    buf->born != current->start_time || buf->switches != nr_switches()) {
+		buf->site = NULL;
+		buf->filter = arch_perf_branch_filter();
+	}
+
+	return buf;
+}
+
+/*
+ * Records that were taken for another filter may be ones that this user has no
+ * right to. An empty stack is still a stack, or the sample would lack its hw_idx.
+ */
+void perf_branch_buffer_save(struct perf_branch_buffer *buf, struct perf_event *event,
+			     struct perf_sample_data *data)
+{
+	static struct perf_branch_stack empty = { .hw_idx = -1ULL };
+	struct perf_branch_stack *stack = &empty;
+
+	if (buf && buf->filter == event->branch_user->filter) {
+		stack = &buf->stack;
+		stack->nr = buf->nr;
+		stack->hw_idx = -1ULL;
+	}
+
+	perf_sample_save_brstack(data, event, stack, NULL);
+}

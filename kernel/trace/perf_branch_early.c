@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Branch holds for tracepoint and kprobe events that sample branch stacks */
+#include <linux/perf_branch_early.h>
+#include <linux/perf_branch_hold.h>
+#include <linux/trace_events.h>
+#include <linux/tracepoint.h>
+
+#include "trace_probe.h"
+
+static enum perf_branch_hook hook_of(struct trace_event_call *call)
+{
+	if (call && (call->flags & TRACE_EVENT_FL_KPROBE))
+		return PERF_BRANCH_HOOK_KPROBE;
+	if (call && (call->flags & TRACE_EVENT_FL_TRACEPOINT) && !tracepoint_is_faultable(call->tp))
+		return PERF_BRANCH_HOOK_TRACEPOINT;
+
+	return PERF_BRANCH_HOOK_NONE;
+}
+
+/* A parent asks for its children too. The hook costs no user record. */
+static enum perf_branch_hook wanted_by(struct perf_event *event)
+{
+	if (event->parent || !is_sampling_event(event) ||
+	    !(event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_KERNEL))
+		return PERF_BRANCH_HOOK_NONE;
+
+	return hook_of(event->tp_event);
+}
+
+void perf_branch_early_get(struct perf_event *event)
+{
+	enum perf_branch_hook hook = wanted_by(event);
+
+	if (!hook)
+		return;
+
+	/* First, as it makes the BPF programs of other hits count as nested. */
+	static_branch_inc(&perf_branch_hook_keys[hook]);
+
+	if (hook == PERF_BRANCH_HOOK_KPROBE)
+		trace_kprobe_add_branch_users(event->tp_event, 1);
+	else
+		tracepoint_add_branch_holder(event->tp_event->tp);
+}
+
+void perf_branch_early_put(struct perf_event *event)
+{
+	enum perf_branch_hook hook = wanted_by(event);
+
+	if (!hook)
+		return;
+
+	if (hook == PERF_BRANCH_HOOK_KPROBE) {
+		trace_kprobe_add_branch_users(event->tp_event, -1);
+	} else {
+		tracepoint_remove_branch_holder(event->tp_event->tp);
+		/* Holds that are still open need the key. */
+		tracepoint_synchronize_unregister();
+	}
+
+	static_branch_dec(&perf_branch_hook_keys[hook]);
+}
+
+/* Fill @buf and return true, if the recorder is held for the hit of @event. */
+bool perf_branch_early_read(struct perf_event *event, struct perf_branch_buffer *buf)
+{
+	enum perf_branch_hook hook = hook_of(event->tp_event);
+
+	if (!hook || !perf_branch_hold_is_mine(hook))
+		return false;
+	if (hook == PERF_BRANCH_HOOK_TRACEPOINT &&
+	    this_cpu_read(perf_branch_holds.site) != event->tp_event->tp)
+		return false;
+
+	buf->nr = perf_branch_hold_read(buf->stack.entries, PERF_BRANCH_MAX_RECORDS);
+	return true;
+}

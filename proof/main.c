@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Runs in the guest, with rig.ko loaded. docs/proof.md describes each mode. */
+#include <err.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+#include <bpf/bpf.h>
+
+#include "proof.h"
+
+#define USAGE	"usage: lbr-proof sweep SEED POINTS [HOOK] (0 points for all)\n"	\
+		"       lbr-proof soak SEED SNAPSHOTS\n"				\
+		"       lbr-proof storm COMMAND..."
+
+bool kernel_has_early_stop(void)
+{
+	return !access("/proc/sys/kernel/bpf_branch_snapshot_early", F_OK);
+}
+
+bool move_to(pid_t tid, int cpu)
+{
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(cpu, &cpus);
+	return !sched_setaffinity(tid, sizeof(cpus), &cpus);
+}
+
+int open_event(pid_t tid, int cpu, __u64 filter, __u64 period)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = PERF_TYPE_HARDWARE,
+		.config = PERF_COUNT_HW_CPU_CYCLES,
+		.sample_period = period,
+		.sample_type = PERF_SAMPLE_BRANCH_STACK,
+		.branch_sample_type = filter,
+	};
+
+	return syscall(SYS_perf_event_open, &attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+struct bpf_link *attached(struct bpf_link *link)
+{
+	if (!link)
+		err(1, "cannot attach a program");
+	return link;
+}
+
+void run_program(struct bpf_program *prog)
+{
+	if (bpf_prog_test_run_opts(bpf_program__fd(prog), NULL))
+		err(1, "cannot run %s", bpf_program__name(prog));
+}
+
+static unsigned int number(const char *text)
+{
+	char *end;
+	unsigned long value = strtoul(text, &end, 10);
+
+	if (end == text || *end || value != (unsigned int)value)
+		errx(2, USAGE);
+	return value;
+}
+
+int main(int argc, char **argv)
+{
+	if ((argc == 4 || argc == 5) && !strcmp(argv[1], "sweep"))
+		return !sweep(number(argv[2]), number(argv[3]), argv[4]);
+	if (argc == 4 && !strcmp(argv[1], "soak"))
+		return !soak(number(argv[2]), number(argv[3]));
+	if (argc > 2 && !strcmp(argv[1], "storm"))
+		return !storm(argv + 2);
+
+	errx(2, USAGE);
+}

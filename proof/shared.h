@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Between the BPF programs and their loaders */
+#ifndef PROOF_SHARED_H
+#define PROOF_SHARED_H
+
+#include <linux/perf_event.h>
+
+#include "queries.h"
+
+#define MAX_RECORDS	32
+
+/* The series' UAPI, which the stock kernel and the toolchain's headers lack */
+#define F_STATUS	1
+#define F_EARLY		2
+#define REASON_OK	0
+
+/* One snapshot or sample, and what the model says about it */
+struct shot {
+	struct perf_branch_entry records[MAX_RECORDS];
+	__s64 size;
+	__u32 asked;
+	__u32 reason;
+	__u32 runs;
+	struct mark before, after;
+	struct audit audit;
+};
+
+/* Who takes one in the sweep */
+enum taker { IN_HOOK, IN_IRQ, IN_NMI, IN_PMI, IN_SAMPLE, NR_TAKERS };
+
+#define NR_WORKERS	4
+
+/* What a worker of the soak has seen */
+struct tally {
+	__u64 true_snapshots, wrong, empty, unchecked;
+};
+
+#endif

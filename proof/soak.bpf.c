@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Workers hit one hook again and again, and every snapshot on it is audited. */
+#include "shot.bpf.h"
+
+#define HITS_PER_RUN	16
+
+const volatile __u64 early_flags;
+
+struct shot shots[NR_WORKERS];
+struct tally tallies[NR_WORKERS];
+__u32 tids[NR_WORKERS];
+
+static __always_inline int current_worker(void)
+{
+	__u32 tid = bpf_get_current_pid_tgid();
+
+	for (int i = 1; i < NR_WORKERS; i++)
+		if (tids[i] == tid)
+			return i;
+
+	return 0;
+}
+
+static __always_inline int take_and_audit(__u64 flags)
+{
+	int worker = current_worker();
+	struct tally *tally = &tallies[worker];
+	struct shot *shot = &shots[worker];
+
+	take(shot, MAX_RECORDS, flags);
+	audit(shot, shot->before.position, false);
+
+	if (!shot->size)
+		tally->empty++;
+	else if (shot->audit.verdict == VERDICT_TRUE)
+		tally->true_snapshots++;
+	else if (shot->audit.verdict == VERDICT_TOO_OLD)
+		tally->unchecked++;
+	else
+		tally->wrong++;
+	return 0;
+}
+
+#define HOOK(name, section, flags)		\
+	SEC(section) int name(void)		\
+	{					\
+		return take_and_audit(flags);	\
+	}
+
+/* The first stays attached. The others come and go. */
+HOOK(on_fexit, "fexit/rig_hook", 0)
+HOOK(on_fentry, "fentry/rig_hook", 0)
+HOOK(on_kprobe, "kprobe/rig_hook", 0)
+HOOK(early_fexit, "fexit/rig_hook", early_flags)
+HOOK(early_fentry, "fentry/rig_hook", early_flags)
+HOOK(early_tracepoint, "raw_tp/rig_hook_tp", early_flags)
+HOOK(early_kprobe, "kprobe/rig_hook", early_flags)
+HOOK(early_kretprobe, "kretprobe/rig_hook", early_flags)
+HOOK(early_session, "kprobe.session/rig_hook", early_flags)
+
+/* It can be preempted but not moved, so its log stays the same one. */
+SEC("syscall")
+int work(void)
+{
+	int worker = current_worker();
+
+	for (int i = 0; i < HITS_PER_RUN; i++) {
+		query(QUERY_MARK, &shots[worker].before);
+		rig_hook(worker);
+	}
+
+	return 0;
+}

@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Snapshots from several threads, beside other users of the LBR. */
+#include <cpuid.h>
+#include <err.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <spawn.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "proof.h"
+#include "soak.skel.h"
+
+#define KERNEL_BRANCHES		(PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_ANY)
+#define NR_CPUS			2
+#define PERIOD			500009
+#define MAX_SKID		64
+#define MAX_LINKS		16
+#define MIN_TOGGLES		8
+#define ROUNDS_PER_REPLUG	50
+#define MAX_IDLE_ROUNDS		1000
+
+static struct soak_bpf *skel;
+static pthread_t threads[NR_WORKERS];
+static int nr_workers;
+static atomic_bool stop;
+static unsigned int seed;
+
+static struct {
+	atomic_uint links, events, moves, replugs;
+} done;
+
+static void *work(void *tid)
+{
+	*(_Atomic __u32 *)tid = gettid();
+
+	while (!stop) {
+		for (int i = 0; i < 4; i++)
+			run_program(skel->progs.work);
+		/* Attaching waits for Tasks RCU, which waits for each thread to sleep. */
+		usleep(1);
+	}
+
+	return NULL;
+}
+
+static void start_workers(int nr)
+{
+	skel = soak_bpf__open();
+	if (skel)
+		skel->rodata->early_flags = kernel_has_early_stop() ? F_EARLY : 0;
+	if (!skel || soak_bpf__load(skel))
+		err(1, "cannot load the programs. Is rig.ko loaded?");
+	attached(bpf_program__attach(skel->progs.on_fexit));
+
+	for (; nr_workers < nr; nr_workers++) {
+		_Atomic __u32 *tid = (_Atomic __u32 *)&skel->bss->tids[nr_workers];
+
+		if (pthread_create(&threads[nr_workers], NULL, work, tid))
+			errx(1, "cannot start a worker");
+		while (!*tid)
+			usleep(1000);
+	}
+}
+
+static struct tally total(void)
+{
+	struct tally sum = {};
+
+	for (int i = 0; i < nr_workers; i++) {
+		const struct tally *tally = &skel->bss->tallies[i];
+
+		sum.true_snapshots += tally->true_snapshots;
+		sum.wrong += tally->wrong;
+		sum.empty += tally->empty;
+		sum.unchecked += tally->unchecked;
+	}
+
+	return sum;
+}
+
+static bool finish(const char *mode, __u64 wanted)
+{
+	struct tally sum;
+
+	stop = true;
+	for (int i = 0; i < nr_workers; i++)
+		pthread_join(threads[i], NULL);
+
+	sum = total();
+	printf("%s\t%llu\t%llu\t%llu\t%llu\t%u\t%u\t%u\t%u\n", mode, sum.true_snapshots, sum.wrong,
+	       sum.empty, sum.unchecked, done.links, done.events, done.moves, done.replugs);
+
+	return !sum.wrong && sum.true_snapshots >= wanted;
+}
+
+static void make_pmis_late(void)
+{
+	unsigned int unused;
+
+	for (int cpu = 0; cpu < NR_CPUS; cpu++)
+		if (move_to(0, cpu))
+			__cpuid_count(QUERY_SKID, MAX_SKID, unused, unused, unused, unused);
+}
+
+static pid_t start(char **command)
+{
+	pid_t pid;
+
+	if (posix_spawnp(&pid, command[0], NULL, NULL, command, environ))
+		errx(1, "cannot start %s", command[0]);
+	return pid;
+}
+
+/* A thread of its own, as each change waits for RCU */
+static void *toggle_programs(void *first_seed)
+{
+	unsigned int own_seed = (unsigned long)first_seed;
+	struct bpf_link *links[MAX_LINKS] = {};
+	struct bpf_program *progs[] = {
+		skel->progs.on_fentry, skel->progs.on_kprobe, skel->progs.early_fexit,
+		skel->progs.early_fentry, skel->progs.early_tracepoint, skel->progs.early_kprobe,
+		skel->progs.early_kretprobe, skel->progs.early_session,
+	};
+
+	while (!stop) {
+		int i = rand_r(&own_seed) % ARRAY_SIZE(progs);
+
+		bpf_link__destroy(links[i]);
+		links[i] = links[i] ? NULL : attached(bpf_program__attach(progs[i]));
+		done.links++;
+	}
+
+	return NULL;
+}
+
+static int open_software_event(pid_t tid, __u64 filter)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_CONTEXT_SWITCHES,
+		.sample_period = 1,
+		.sample_type = PERF_SAMPLE_BRANCH_STACK,
+		.branch_sample_type = filter,
+	};
+
+	return syscall(SYS_perf_event_open, &attr, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+/* One in four has a filter that conflicts with the profiler's. */
+static void replace_an_event(void)
+{
+	static int fds[NR_WORKERS];
+	int worker = rand_r(&seed) % NR_WORKERS;
+	__u64 filter = rand_r(&seed) % 4 ? ALL_BRANCHES : KERNEL_BRANCHES;
+	pid_t tid = skel->bss->tids[worker];
+
+	if (fds[worker])
+		close(fds[worker]);
+
+	fds[worker] = rand_r(&seed) % 2 ? open_software_event(tid, filter) : -1;
+	if (fds[worker] < 0)
+		fds[worker] = open_event(tid, -1, filter, PERIOD);
+	if (fds[worker] < 0)
+		err(1, "cannot open an event");
+
+	ioctl(fds[worker], PERF_EVENT_IOC_DISABLE);
+	ioctl(fds[worker], PERF_EVENT_IOC_ENABLE);
+	done.events++;
+}
+
+static void replug(void)
+{
+	int fd = open("/sys/devices/system/cpu/cpu1/online", O_WRONLY);
+
+	if (fd < 0 || write(fd, "0", 1) != 1 || write(fd, "1", 1) != 1)
+		err(1, "cannot take CPU 1 offline and back");
+	close(fd);
+	done.replugs++;
+}
+
+static bool soaked(unsigned int snapshots)
+{
+	struct tally sum = total();
+
+	return sum.wrong ||
+	       (sum.true_snapshots >= snapshots && done.replugs && done.links >= MIN_TOGGLES);
+}
+
+/* The profiler is whoever started this: its events follow the workers. */
+bool soak(unsigned int first_seed, unsigned int snapshots)
+{
+	unsigned int idle_rounds = 0;
+	pthread_t toggler;
+
+	seed = first_seed;
+	start_workers(NR_WORKERS);
+	make_pmis_late();
+	if (pthread_create(&toggler, NULL, toggle_programs, (void *)(unsigned long)seed))
+		errx(1, "cannot start a thread");
+
+	for (int round = 1; !soaked(snapshots) && idle_rounds < MAX_IDLE_ROUNDS; round++) {
+		__u64 before = total().true_snapshots;
+
+		replace_an_event();
+		done.moves += move_to(skel->bss->tids[rand_r(&seed) % NR_WORKERS],
+				      rand_r(&seed) % NR_CPUS);
+		usleep(rand_r(&seed) % 10000);
+		if (round % ROUNDS_PER_REPLUG == 0)
+			replug();
+
+		idle_rounds = total().true_snapshots == before ? idle_rounds + 1 : 0;
+	}
+
+	stop = true;
+	pthread_join(toggler, NULL);
+	return finish("soak", snapshots);
+}
+
+/* Plain and early snapshots on CPU 0, with no event of their own, while @command runs */
+bool storm(char **command)
+{
+	struct bpf_link *link;
+	int status;
+	pid_t pid;
+
+	start_workers(1);
+	make_pmis_late();
+	move_to(skel->bss->tids[0], 0);
+	link = attached(bpf_program__attach(skel->progs.early_fentry));
+
+	pid = start(command);
+	if (waitpid(pid, &status, 0) != pid || status)
+		errx(1, "%s failed", command[0]);
+
+	bpf_link__destroy(link);
+	return finish("storm", 1);
+}

@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * One point of the sweep: hit a hook with a trap set, and take another snapshot
+ * in each handler that the trap leads to.
+ */
+#include "shot.bpf.h"
+
+__ksym void rig_irq_hook(void);
+__ksym void rig_nmi_hook(void);
+__ksym void rig_run_softirq(void);
+
+const volatile __u64 flags;
+
+__u32 asked;
+struct trap traps[NR_TRAP_LEVELS];
+struct shot shots[NR_TAKERS];
+int in_point;
+
+#define HOOK(name, section, taker)				\
+	SEC(section) int name(void)				\
+	{							\
+		take(&shots[taker], asked, flags);		\
+		return 0;					\
+	}
+
+HOOK(on_fexit, "fexit/rig_hook", IN_HOOK)
+HOOK(on_fentry, "fentry/rig_hook", IN_HOOK)
+HOOK(on_tracepoint, "raw_tp/rig_hook_tp", IN_HOOK)
+HOOK(on_kprobe, "kprobe/rig_hook", IN_HOOK)
+HOOK(on_kretprobe, "kretprobe/rig_hook", IN_HOOK)
+HOOK(on_kretprobe_multi, "kretprobe.multi/rig_hook", IN_HOOK)
+HOOK(on_irq_hook, "fexit/rig_irq_hook", IN_IRQ)
+HOOK(on_nmi_hook, "fexit/rig_nmi_hook", IN_NMI)
+
+/* The stock kernel has no status, and leaves the reason as it was. */
+static __always_inline void finish(struct shot *shot)
+{
+	bpf_get_branch_snapshot(&shot->reason, sizeof(shot->reason), F_STATUS);
+	query(QUERY_MARK, &shot->after);
+}
+
+static __always_inline void audit_handlers(void)
+{
+	__u32 since = traps[traps[1].fired ? 1 : 0].position;
+
+	/* An overflow inside the hook's stop freezes the records from before that stop. */
+	if (traps[0].kind == TRAP_LATE_PMI)
+		since = shots[IN_HOOK].before.position;
+
+	audit(&shots[IN_IRQ], shots[IN_IRQ].before.position, false);
+	audit(&shots[IN_NMI], since, false);
+	audit(&shots[IN_PMI], since, false);
+	audit(&shots[IN_SAMPLE], since, true);
+}
+
+static __always_inline int visit_hook(void)
+{
+	struct shot *shot = &shots[IN_HOOK];
+
+	query(QUERY_MARK, &shot->before);
+	in_point = true;
+	query(QUERY_SET_TRAP, &traps[0]);
+	rig_hook(0);
+	query(QUERY_CLEAR_TRAP, &traps[0]);
+	finish(shot);
+	in_point = false;
+
+	audit(shot, shot->before.position, false);
+	audit_handlers();
+	return 0;
+}
+
+SEC("syscall")
+int from_task(void)
+{
+	return visit_hook();
+}
+
+SEC("syscall")
+int from_softirq(void)
+{
+	rig_run_softirq();
+	return 0;
+}
+
+SEC("fentry/rig_in_softirq")
+int in_softirq(void)
+{
+	return visit_hook();
+}
+
+/* The trap's vector is that of irq_work. */
+SEC("raw_tp/irq_work_entry")
+int in_irq(void)
+{
+	struct shot *shot = &shots[IN_IRQ];
+
+	if (!in_point || bpf_get_smp_processor_id() || shot->runs)
+		return 0;
+
+	query(QUERY_MARK, &shot->before);
+	query(QUERY_SET_TRAP, &traps[1]);
+	rig_irq_hook();
+	query(QUERY_CLEAR_TRAP, &traps[1]);
+	finish(shot);
+	return 0;
+}
+
+SEC("fentry/rig_in_nmi")
+int in_nmi(void)
+{
+	query(QUERY_MARK, &shots[IN_NMI].before);
+	rig_nmi_hook();
+	finish(&shots[IN_NMI]);
+	return 0;
+}
+
+SEC("perf_event")
+int in_pmi(struct bpf_perf_event_data *ctx)
+{
+	struct shot *shot = &shots[IN_PMI], *sample = &shots[IN_SAMPLE];
+
+	query(QUERY_MARK, &shot->before);
+	take(shot, asked, 0);
+	finish(shot);
+
+	/* After the snapshot, which must not have changed it */
+	sample->size = bpf_read_branch_records(ctx, sample->records, sizeof(sample->records), 0);
+	sample->asked = MAX_RECORDS;
+	sample->runs++;
+	return 0;
+}

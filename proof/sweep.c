@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Interrupt a hook after each of its instructions. */
+#include <err.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "judge.h"
+#include "sweep.skel.h"
+
+#define MONITOR			"/dev/ttyS1"
+#define IRQ_WORK_VECTOR		0xf6
+#define NEVER_BY_ITSELF		(1ULL << 40)
+#define MAX_SKID		256
+#define MAX_TRIES		1000
+#define FEW_RECORDS		2
+
+/* The loop that reads records is the same for all, so most hooks ask for few. */
+static const struct hook {
+	const char *name, *program;
+	bool early;
+	unsigned int asked;
+} hooks[] = {
+	{ "fexit", "on_fexit", false, MAX_RECORDS },
+	{ "early fexit", "on_fexit", true, MAX_RECORDS },
+	{ "early fentry", "on_fentry", true, FEW_RECORDS },
+	{ "early tracepoint", "on_tracepoint", true, FEW_RECORDS },
+	{ "early kprobe", "on_kprobe", true, FEW_RECORDS },
+	{ "early kretprobe", "on_kretprobe", true, FEW_RECORDS },
+	{ "early kretprobe.multi", "on_kretprobe_multi", true, FEW_RECORDS },
+};
+
+/* @swept is the level whose trap tries every step. The other's step is random. */
+static const struct scene {
+	const char *name;
+	bool in_softirq;
+	enum trap_kind kinds[NR_TRAP_LEVELS];
+	int swept;
+} scenes[] = {
+	{ "IRQ", false, { TRAP_IRQ }, 0 },
+	{ "NMI", false, { TRAP_NMI }, 0 },
+	{ "PMI", false, { TRAP_PMI }, 0 },
+	{ "late PMI", false, { TRAP_LATE_PMI }, 0 },
+	{ "NMI in IRQ in soft IRQ", true, { TRAP_IRQ, TRAP_NMI }, 0 },
+	{ "PMI in IRQ in soft IRQ", true, { TRAP_IRQ, TRAP_PMI }, 1 },
+};
+
+static struct sweep_bpf *skel;
+static struct perf_branch_entry last_record;
+static unsigned int seed, max_points;
+static bool any_failed;
+
+/* QEMU takes interrupts only between blocks. Blocks of one are too slow to leave on. */
+static void set_stepping(bool on)
+{
+	int fd = open(MONITOR, O_WRONLY | O_NOCTTY);
+
+	if (fd < 0 || dprintf(fd, "one-insn-per-tb %s\n", on ? "on" : "off") < 0)
+		err(1, "cannot reach QEMU's monitor through " MONITOR);
+	close(fd);
+	usleep(100000);
+}
+
+/* An NMI is not masked, and so shows whether the model has hit its mark. */
+static bool went_as_planned(const struct trap *trap)
+{
+	if (trap->disturbed)
+		return false;
+
+	return !trap->fired || trap->landed == trap->step + 1 ||
+	       (trap->kind != TRAP_NMI && trap->kind != TRAP_PMI);
+}
+
+static void run_point(const struct scene *scene, const struct trap *plan)
+{
+	struct sweep_bpf__bss *bss = skel->bss;
+
+	for (int try = 0; try < MAX_TRIES; try++) {
+		memcpy(bss->traps, plan, sizeof(bss->traps));
+		for (int taker = 0; taker < NR_TAKERS; taker++) {
+			bss->shots[taker].runs = 0;
+			bss->shots[taker].size = 0;
+		}
+
+		run_program(scene->in_softirq ? skel->progs.from_softirq : skel->progs.from_task);
+
+		/* The soft IRQ may have been left to its thread. */
+		if (bss->traps[0].steps && went_as_planned(&bss->traps[0]) &&
+		    went_as_planned(&bss->traps[1]))
+			return;
+	}
+
+	errx(1, "no interrupt comes where it was asked for. Is QEMU stepping?");
+}
+
+static void plan_point(struct trap *plan, const enum trap_kind *kinds)
+{
+	for (int level = 0; level < NR_TRAP_LEVELS; level++)
+		plan[level] = (struct trap){
+			.level = level, .kind = kinds[level], .vector = IRQ_WORK_VECTOR,
+			.skid = kinds[level] == TRAP_LATE_PMI ? rand_r(&seed) % MAX_SKID : 0,
+		};
+}
+
+static unsigned int measure(const struct scene *scene, int level, unsigned int outer_step)
+{
+	const enum trap_kind kinds[NR_TRAP_LEVELS] = { level ? TRAP_IRQ : TRAP_NONE };
+	struct trap plan[NR_TRAP_LEVELS];
+
+	plan_point(plan, kinds);
+	plan[0].step = outer_step;
+	run_point(scene, plan);
+
+	if (!skel->bss->traps[level].steps)
+		errx(1, "the interrupt did not come");
+	return skel->bss->traps[level].steps;
+}
+
+/* Returns false if the region has ended before @step. */
+static bool try_step(const struct scene *scene, unsigned int step, const char **failure)
+{
+	struct trap plan[NR_TRAP_LEVELS];
+
+	plan_point(plan, scene->kinds);
+	plan[scene->swept].step = step;
+
+	/* The handler's hook is short where it finds the LBR held, so measure it each time. */
+	if (scene->kinds[1] && !scene->swept)
+		plan[1].step = rand_r(&seed) % (measure(scene, 1, step) - 1);
+
+	run_point(scene, plan);
+	if (!skel->bss->traps[scene->swept].fired)
+		return false;
+
+	*failure = judge(skel->bss->shots, skel->bss->traps, &last_record, skel->rodata->flags);
+	return true;
+}
+
+static void sweep_scene(const struct hook *hook, const struct scene *scene)
+{
+	unsigned int length = measure(scene, 0, 0), points = 0, failures = 0, stride = 1;
+
+	last_record = skel->bss->shots[IN_HOOK].records[0];
+	if (scene->swept)
+		length = measure(scene, 1, 0);
+
+	/* The last instruction is the query that clears the trap. */
+	length--;
+	if (max_points)
+		stride = (length + max_points - 1) / max_points;
+
+	for (unsigned int first = 0; first < length; first += stride) {
+		unsigned int step = first + rand_r(&seed) % stride;
+		const char *failure = NULL;
+
+		points += try_step(scene, step < length ? step : first, &failure);
+		if (failure && failures++ < 2)
+			warnx("%s, %s at step %u: %s", hook->name, scene->name, step, failure);
+	}
+
+	printf("sweep\t%s\t%s\t%u\t%u\t%u\n", hook->name, scene->name, length, points, failures);
+	fflush(stdout);
+	any_failed |= failures;
+}
+
+static void sweep_hook(const struct hook *hook)
+{
+	struct bpf_program *prog = bpf_object__find_program_by_name(skel->obj, hook->program);
+	struct bpf_link *link = attached(bpf_program__attach(prog));
+
+	skel->bss->asked = hook->asked;
+	set_stepping(true);
+	for (size_t s = 0; s < ARRAY_SIZE(scenes); s++)
+		sweep_scene(hook, &scenes[s]);
+	set_stepping(false);
+
+	bpf_link__destroy(link);
+}
+
+static void load(bool early)
+{
+	int fd;
+
+	sweep_bpf__destroy(skel);
+	fd = open_event(-1, 0, ALL_BRANCHES, NEVER_BY_ITSELF);
+	skel = sweep_bpf__open();
+	if (fd < 0 || !skel)
+		err(1, "cannot arm the LBR");
+
+	skel->rodata->flags = early ? F_EARLY : 0;
+	if (sweep_bpf__load(skel))
+		err(1, "cannot load the programs. Is rig.ko loaded?");
+
+#define ATTACH(name)	(skel->links.name = attached(bpf_program__attach(skel->progs.name)))
+	ATTACH(on_irq_hook);
+	ATTACH(on_nmi_hook);
+	ATTACH(in_softirq);
+	ATTACH(in_irq);
+	ATTACH(in_nmi);
+	skel->links.in_pmi = attached(bpf_program__attach_perf_event(skel->progs.in_pmi, fd));
+}
+
+bool sweep(unsigned int first_seed, unsigned int points, const char *only_hook)
+{
+	seed = first_seed;
+	max_points = points;
+
+	for (const struct hook *hook = hooks; hook < hooks + ARRAY_SIZE(hooks); hook++) {
+		if ((hook->early && !kernel_has_early_stop()) ||
+		    (only_hook && strcmp(hook->name, only_hook)))
+			continue;
+
+		if (!skel || hook->early != !!skel->rodata->flags)
+			load(hook->early);
+		sweep_hook(hook);
+	}
+
+	if (!skel)
+		errx(2, "there is no such hook");
+	return !any_failed;
+}

@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Branch stacks in the samples of software events, tracepoints and kprobes. */
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include "branch_snapshot_tap.h"
+
+#define USER_ANY	(BR(USER) | BR(ANY))
+#define SYS_ENTER	"syscalls/sys_enter_bpf"
+
+static void *untouched_page;
+
+/* The user path, and then a system call that faults on its argument and fails */
+static void trigger(void)
+{
+	madvise(untouched_page, getpagesize(), MADV_DONTNEED);
+	branch_user_path_run(-1, untouched_page, sizeof(union bpf_attr), 1);
+}
+
+/* Trigger until the newest sample has at least the @nr newest branches of the path. */
+static bool sample_path(struct branch_tap *tap, int nr)
+{
+	int i;
+
+	for (i = 0; i < MAX_TRIES; i++) {
+		trigger();
+		if (branch_tap_read(tap) &&
+		    branch_find(&tap->shot, &branch_user_path[USER_PATH_LEN - 1 - nr]) >= 0)
+			return true;
+	}
+
+	PRINT_FAIL("no sample has the path\n");
+	return false;
+}
+
+static void check_user_path(struct branch_tap *tap)
+{
+	int i;
+
+	if (!sample_path(tap, USER_PATH_LEN - 1))
+		return;
+
+	branch_check_path(&tap->shot, 0, branch_user_path, USER_PATH_LEN - 1, ~0U, false);
+	for (i = 0; i < branch_count(&tap->shot); i++)
+		ASSERT_GT((__s64)(tap->shot.records[i].from | tap->shot.records[i].to), 0,
+			  "no kernel address");
+}
+
+static void check_empty(struct branch_tap *tap)
+{
+	trigger();
+	ASSERT_GT(branch_tap_read(tap), 0, "samples");
+	ASSERT_EQ(tap->shot.ret, 0, "records");
+}
+
+static void test_user_path(struct perf_event_attr attr)
+{
+	struct branch_tap tap;
+
+	if (branch_tap_open(&tap, attr)) {
+		check_user_path(&tap);
+		branch_tap_close(&tap);
+	}
+}
+
+static void test_clock(__u64 clock)
+{
+	struct perf_event_attr attr = branch_tap_software(clock, USER_ANY);
+	struct branch_tap tap;
+	int i, found = -1;
+
+	attr.sample_period = 1000000;
+	if (!branch_tap_open(&tap, attr))
+		return;
+
+	for (i = 0; i < 10000 && found < 0; i++) {
+		branch_user_path_run(-1, NULL, 0, 50000);
+		if (branch_tap_read(&tap))
+			found = branch_find(&tap.shot, &branch_user_path[USER_PATH_LEN - 2]);
+		if (found >= USER_PATH_LEN)
+			found = -1;
+	}
+
+	if (ASSERT_GE(found, 0, "sample in the path"))
+		branch_check_path(&tap.shot, found, branch_user_path, USER_PATH_LEN - 1, ~0U, false);
+	branch_tap_close(&tap);
+}
+
+/* The events of one hit share a perf_sample_data, and may cut their stacks short. */
+static void test_neighbours(void)
+{
+	struct perf_event_attr attrs[] = {
+		branch_tap_software(PERF_COUNT_SW_PAGE_FAULTS, USER_ANY),
+		branch_tap_software(PERF_COUNT_SW_PAGE_FAULTS, 0),
+		branch_tap_software(PERF_COUNT_SW_PAGE_FAULTS, USER_ANY),
+		branch_tap_software(PERF_COUNT_SW_PAGE_FAULTS, USER_ANY),
+	};
+	struct branch_tap taps[ARRAY_SIZE(attrs)];
+	int nr = 0;
+
+	/* This one makes its samples longer, and must not make the others'. */
+	attrs[1].sample_type |= PERF_SAMPLE_CALLCHAIN;
+	attrs[2].sample_max_stack = 2;
+	while (nr < ARRAY_SIZE(attrs) && branch_tap_open(&taps[nr], attrs[nr]))
+		nr++;
+
+	if (nr == ARRAY_SIZE(attrs)) {
+		check_user_path(&taps[0]);
+		check_user_path(&taps[3]);
+		ASSERT_GT(branch_tap_read(&taps[1]), 0, "samples without a stack");
+		if (sample_path(&taps[2], 2))
+			ASSERT_EQ(branch_count(&taps[2].shot), 2, "short stack");
+	}
+
+	while (nr--)
+		branch_tap_close(&taps[nr]);
+}
+
+/* A hardware event gets its filter, and its kernel records must not leak. */
+static void test_conflict_with_hardware(struct branch_env *env)
+{
+	struct branch_tap tap;
+	int fd;
+
+	if (!branch_tap_open(&tap, branch_tap_tracepoint(SYS_ENTER, USER_ANY)))
+		return;
+
+	fd = branch_arm(KERNEL_ANY);
+	branch_check_recording(env);
+	check_empty(&tap);
+	close(fd);
+	check_user_path(&tap);
+
+	fd = branch_arm(USER_ANY);
+	check_user_path(&tap);
+	close(fd);
+	branch_tap_close(&tap);
+}
+
+static void test_conflict_with_software(void)
+{
+	struct branch_tap first, second;
+
+	if (!branch_tap_open(&first, branch_tap_tracepoint(SYS_ENTER, KERNEL_ANY)))
+		return;
+
+	if (branch_tap_open(&second, branch_tap_tracepoint(SYS_ENTER, USER_ANY))) {
+		check_empty(&second);
+		ASSERT_OK(ioctl(first.fd, PERF_EVENT_IOC_DISABLE), "disable");
+		check_user_path(&second);
+		branch_tap_close(&second);
+	}
+	branch_tap_close(&first);
+}
+
+/* With a rare kind of branch, only the task switch removes another task's. */
+static void test_other_task(struct branch_env *env)
+{
+	const struct known_branch *jump = &branch_user_path[USER_PATH_LEN - 2];
+	__u64 filter = BR(USER) | BR(IND_JUMP);
+	struct perf_event_attr attr = branch_tap_software(PERF_COUNT_SW_DUMMY, filter);
+	int fd = syscall(__NR_perf_event_open, &attr, -1, env->cpu, -1, 0);
+	struct branch_tap tap;
+	pid_t child;
+
+	if (!ASSERT_OK_FD(fd, "arm the CPU"))
+		return;
+
+	if (branch_tap_open(&tap, branch_tap_tracepoint(SYS_ENTER, filter))) {
+		child = fork();
+		if (!child)
+			_exit(!branch_user_path_run(-1, NULL, 0, 100));
+		waitpid(child, NULL, 0);
+		syscall(__NR_bpf, -1, NULL, 0);
+
+		ASSERT_EQ(branch_tap_read(&tap), 1, "samples");
+		ASSERT_EQ(branch_find(&tap.shot, jump), -1, "the child's branch");
+		sample_path(&tap, 1);
+		branch_tap_close(&tap);
+	}
+	close(fd);
+}
+
+static void test_dummy_arms(struct branch_env *env)
+{
+	struct perf_event_attr attr = branch_tap_software(PERF_COUNT_SW_DUMMY, KERNEL_ANY);
+	int fd = branch_event_open(&attr, 0);
+
+	if (!ASSERT_OK_FD(fd, "open"))
+		return;
+
+	branch_check_recording(env);
+	close(fd);
+	if (branch_run(env->skel->progs.plain))
+		ASSERT_EQ(env->skel->bss->shot.status.reason, BPF_BRANCH_UNARMED, "reason");
+}
+
+static void check_refused(struct perf_event_attr attr)
+{
+	int fd = branch_event_open(&attr, 0), err = errno;
+
+	if (ASSERT_LT(fd, 0, "refused"))
+		ASSERT_EQ(err, EOPNOTSUPP, "error");
+	else
+		close(fd);
+}
+
+static void test_refused(void)
+{
+	check_refused(branch_tap_tracepoint(SYS_ENTER, BR(USER) | BR(CALL_STACK)));
+	check_refused(branch_tap_tracepoint(SYS_ENTER, USER_ANY | BR(COUNTERS)));
+	check_refused(branch_tap_software(PERF_COUNT_SW_BPF_OUTPUT, USER_ANY));
+}
+
+void serial_test_branch_snapshot_events(void)
+{
+	struct branch_env env;
+
+	if (!branch_env_setup(&env))
+		return;
+
+	untouched_page = mmap(NULL, getpagesize(), PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (test__start_subtest("syscall"))
+		test_user_path(branch_tap_tracepoint(SYS_ENTER, USER_ANY));
+	if (test__start_subtest("tracepoint"))
+		test_user_path(branch_tap_tracepoint("exceptions/page_fault_kernel", USER_ANY));
+	if (test__start_subtest("kprobe"))
+		test_user_path(branch_tap_kprobe("__x64_sys_bpf", false, USER_ANY));
+	if (test__start_subtest("page_fault"))
+		test_user_path(branch_tap_software(PERF_COUNT_SW_PAGE_FAULTS, USER_ANY));
+	if (test__start_subtest("cpu_clock"))
+		test_clock(PERF_COUNT_SW_CPU_CLOCK);
+	if (test__start_subtest("task_clock"))
+		test_clock(PERF_COUNT_SW_TASK_CLOCK);
+	if (test__start_subtest("neighbours"))
+		test_neighbours();
+	if (test__start_subtest("conflict_with_hardware"))
+		test_conflict_with_hardware(&env);
+	if (test__start_subtest("conflict_with_software"))
+		test_conflict_with_software();
+	if (test__start_subtest("other_task"))
+		test_other_task(&env);
+	if (test__start_subtest("dummy_arms"))
+		test_dummy_arms(&env);
+	if (test__start_subtest("refused"))
+		test_refused();
+
+	munmap(untouched_page, getpagesize());
+	branch_env_cleanup(&env);
+}
