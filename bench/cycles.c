@@ -54,7 +54,8 @@ static void print_row(int counter, struct cycles empty, const char *name, struct
 {
 	struct cycles cycles = measure(counter, prog);
 
-	printf("| %s | %ld | %ld |\n", name, cycles.median - empty.median, cycles.least - empty.least);
+	printf("| %s | %ld | %ld |\n", name, cycles.median - empty.median,
+	       cycles.least - empty.least);
 }
 
 void measure_cycles(bool on_model)

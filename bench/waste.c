@@ -15,6 +15,7 @@
 
 static __u64 function_start, function_end;
 static struct branch unprobed[LOG_SIZE];
+static bool is_own_return[LOG_SIZE];
 static int nr_unprobed;
 
 static void locate_function(void)
@@ -36,33 +37,52 @@ static void locate_function(void)
 	fclose(file);
 }
 
+static bool in_function(__u64 address)
+{
+	return address >= function_start && address < function_end;
+}
+
+static struct branch read_log(uint32_t position)
+{
+	uint32_t kind, a, b, c, d;
+
+	__cpuid_count(QUERY_LOG_KIND, position, kind, b, c, d);
+	__cpuid_count(QUERY_LOG_ADDRESSES, position, a, b, c, d);
+
+	return (struct branch){
+		.kind = kind, .from = (__u64)b << 32 | a, .to = (__u64)d << 32 | c,
+	};
+}
+
 void remember_unprobed(struct run run, __u64 filter)
 {
-	nr_unprobed = 0;
-
-	for (uint32_t i = run.log_start; i != run.log_end; i++) {
-		uint32_t kind, a, b, c, d;
-
-		__cpuid_count(QUERY_LOG_KIND, i, kind, b, c, d);
-		__cpuid_count(QUERY_LOG_ADDRESSES, i, a, b, c, d);
-		if (is_kernel_address((__u64)d << 32) &&
-		    (filter != KERNEL_RETURNS || kind == BRANCH_RET))
-			unprobed[nr_unprobed++] = (struct branch){
-				.kind = kind, .from = (__u64)b << 32 | a, .to = (__u64)d << 32 | c,
-			};
-	}
+	bool in_return_thunk = false;
 
 	if (!function_end)
 		locate_function();
+	nr_unprobed = 0;
+
+	for (uint32_t i = run.log_start; i != run.log_end; i++) {
+		struct branch branch = read_log(i);
+
+		if (branch.kind == BRANCH_REL_JMP && in_function(branch.from))
+			in_return_thunk = !in_function(branch.to);
+
+		is_own_return[nr_unprobed] = branch.kind == BRANCH_RET &&
+					     (in_function(branch.from) || in_return_thunk);
+		in_return_thunk &= branch.kind != BRANCH_RET;
+
+		if (is_kernel_address(branch.to) &&
+		    (filter != KERNEL_RETURNS || branch.kind == BRANCH_RET))
+			unprobed[nr_unprobed++] = branch;
+	}
 }
 
 /* An exit probe changes where the function's return goes, but does not add it. */
-static bool same(const struct perf_branch_entry *record, const struct branch *branch)
+static bool same(const struct perf_branch_entry *record, int index)
 {
-	bool own_return = branch->kind == BRANCH_RET && branch->from >= function_start &&
-			  branch->from < function_end;
-
-	return record->from == branch->from && (record->to == branch->to || own_return);
+	return record->from == unprobed[index].from &&
+	       (record->to == unprobed[index].to || is_own_return[index]);
 }
 
 /* Walk back through both, from log entry @next on. */
@@ -74,7 +94,7 @@ static struct waste lay_over(const struct perf_branch_entry *records, unsigned i
 		int match = next;
 
 		while (match >= 0 && next - match <= MAX_LEFT_OUT &&
-		       !same(&records[i], &unprobed[match]))
+		       !same(&records[i], match))
 			match--;
 
 		if (match >= 0 && next - match <= MAX_LEFT_OUT) {

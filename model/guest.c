@@ -113,20 +113,23 @@ bool guest_send_pmi(struct guest *guest, bool mask_after_delivery)
 
 bool memory_read(uint64_t address, void *data, size_t size)
 {
-	g_autoptr(GByteArray) buf = g_byte_array_new();
+	GByteArray *buf = g_byte_array_new();
+	bool done = qemu_plugin_read_memory_vaddr(address, buf, size);
 
-	if (!qemu_plugin_read_memory_vaddr(address, buf, size))
-		return false;
+	if (done)
+		memcpy(data, buf->data, size);
 
-	memcpy(data, buf->data, size);
-	return true;
+	g_byte_array_unref(buf);
+	return done;
 }
 
 bool memory_write(uint64_t address, const void *data, size_t size)
 {
-	g_autoptr(GByteArray) buf = g_byte_array_append(g_byte_array_new(), data, size);
+	GByteArray *buf = g_byte_array_append(g_byte_array_new(), data, size);
+	bool done = qemu_plugin_write_memory_vaddr(address, buf);
 
-	return qemu_plugin_write_memory_vaddr(address, buf);
+	g_byte_array_unref(buf);
+	return done;
 }
 
 static bool read_trap_frame(struct guest *guest, struct trap_frame *frame)

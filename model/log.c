@@ -39,7 +39,8 @@ static enum verdict audit_stop(const struct log *log, unsigned int depth,
 		if (entry->event == LOG_HIDDEN)
 			continue;
 		if (audit->is_sample) {
-			found += found < audit->nr && sample_matches(&records[found], &entry->branch);
+			if (found < audit->nr && sample_matches(&records[found], &entry->branch))
+				found++;
 			continue;
 		}
 		if (found == audit->nr || !matches(&records[found++], &entry->branch))

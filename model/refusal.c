@@ -12,6 +12,7 @@
 #define INTEL_DEBUGCTL_BITS	0xffc7
 #define AMD_DEBUGCTL_BITS	0x1807
 #define ARCH_CTL_BITS		0x7f000f
+#define INFO_BITS		(~LOW_BITS(61) | LOW_BITS(16))
 #define STATUS_INDICATORS	(~LOW_BITS(55))
 
 /* Haswell added two for transactions. */
@@ -23,7 +24,7 @@ static const char *only(uint64_t value, uint64_t allowed)
 }
 
 /* @flags are the top bits that are not part of the address. */
-static const char *canonical(uint64_t value, unsigned int flags)
+static const char *sign_extended(uint64_t value, unsigned int flags)
 {
 	uint64_t sign = value << flags >> (47 + flags);
 
@@ -59,8 +60,9 @@ static const char *lbr_refusal(const struct profile *profile, uint32_t msr, uint
 	case MSR_DEBUGCTL:
 		return only(value, INTEL_DEBUGCTL_BITS);
 	case MSR_LBR_SELECT:
-		return arch || plain ? ABSENT :
-				       only(value, LOW_BITS(format == LBR_FORMAT_FROM_FLAG ? 9 : 10));
+		if (arch || plain)
+			return ABSENT;
+		return only(value, LOW_BITS(format == LBR_FORMAT_FROM_FLAG ? 9 : 10));
 	case MSR_LBR_TOS:
 		return arch ? ABSENT : only(value, profile->lbr_depth - 1);
 	case MSR_ARCH_LBR_CTL:
@@ -70,11 +72,11 @@ static const char *lbr_refusal(const struct profile *profile, uint32_t msr, uint
 			return ABSENT;
 		return value == 8 || value == 16 || value == 32 ? NULL : "no such depth";
 	case MSR_LBR_FROM ... MSR_LBR_FROM + LBR_MAX_DEPTH - 1:
-		return legacy_slot ? canonical(value, flagged) : ABSENT;
+		return legacy_slot ? sign_extended(value, flagged) : ABSENT;
 	case MSR_LBR_TO ... MSR_LBR_TO + LBR_MAX_DEPTH - 1:
-		return legacy_slot ? canonical(value, 0) : ABSENT;
+		return legacy_slot ? sign_extended(value, 0) : ABSENT;
 	case MSR_LBR_INFO ... MSR_LBR_INFO + LBR_MAX_DEPTH - 1:
-		return format == LBR_FORMAT_INFO ? only(value, ~LOW_BITS(61) | LOW_BITS(16)) : ABSENT;
+		return format == LBR_FORMAT_INFO ? only(value, INFO_BITS) : ABSENT;
 	case MSR_AMD_DBG_EXTN_CFG:
 		return ABSENT;
 	default:
@@ -110,7 +112,7 @@ static const char *counter_refusal(const struct profile *profile, uint32_t msr, 
 		/* With the bits for load latency and precise stores */
 		return only(value, profile->pebs ? BIT(63) | 0xf0000000f : 0);
 	case MSR_DS_AREA:
-		return canonical(value, 0);
+		return sign_extended(value, 0);
 	default:
 		return NULL;
 	}

@@ -8,8 +8,10 @@
 #include "bits.h"
 #include "shared.h"
 
+#define KERNEL_BRANCHES	(PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_ANY)
+
 /* With both rings and any branch, software has nothing to filter out. */
-#define ALL_BRANCHES	(PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_ANY)
+#define ALL_BRANCHES	(KERNEL_BRANCHES | PERF_SAMPLE_BRANCH_USER)
 
 /* main.c */
 bool kernel_has_early_stop(void);

@@ -12,6 +12,9 @@
 char LICENSE[] SEC("license") = "GPL";
 
 __ksym int rig_hook(int slot);
+__ksym void rig_irq_hook(void);
+__ksym void rig_nmi_hook(void);
+__ksym void rig_run_softirq(void);
 __ksym void rig_cpuid(__u32 leaf, void *rbx, __u32 rbx__sz);
 
 #define query(leaf, object)	rig_cpuid(leaf, object, sizeof(*(object)))

@@ -16,8 +16,7 @@
 #include "proof.h"
 #include "soak.skel.h"
 
-#define KERNEL_BRANCHES		(PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_ANY)
-#define NR_CPUS			2
+#define GUEST_CPUS		2
 #define PERIOD			500009
 #define MAX_SKID		64
 #define MAX_LINKS		16
@@ -103,12 +102,12 @@ static void make_pmis_late(void)
 {
 	unsigned int unused;
 
-	for (int cpu = 0; cpu < NR_CPUS; cpu++)
+	for (int cpu = 0; cpu < GUEST_CPUS; cpu++)
 		if (move_to(0, cpu))
 			__cpuid_count(QUERY_SKID, MAX_SKID, unused, unused, unused, unused);
 }
 
-static pid_t start(char **command)
+static pid_t spawn(char **command)
 {
 	pid_t pid;
 
@@ -210,7 +209,7 @@ bool soak(unsigned int first_seed, unsigned int snapshots)
 
 		replace_an_event();
 		done.moves += move_to(skel->bss->tids[rand_r(&seed) % NR_WORKERS],
-				      rand_r(&seed) % NR_CPUS);
+				      rand_r(&seed) % GUEST_CPUS);
 		usleep(rand_r(&seed) % 10000);
 		if (round % ROUNDS_PER_REPLUG == 0)
 			replug();
@@ -235,7 +234,7 @@ bool storm(char **command)
 	move_to(skel->bss->tids[0], 0);
 	link = attached(bpf_program__attach(skel->progs.early_fentry));
 
-	pid = start(command);
+	pid = spawn(command);
 	if (waitpid(pid, &status, 0) != pid || status)
 		errx(1, "%s failed", command[0]);
 

@@ -5,10 +5,6 @@
  */
 #include "shot.bpf.h"
 
-__ksym void rig_irq_hook(void);
-__ksym void rig_nmi_hook(void);
-__ksym void rig_run_softirq(void);
-
 const volatile __u64 flags;
 
 __u32 asked;

@@ -12,7 +12,7 @@
 
 #define MONITOR			"/dev/ttyS1"
 #define IRQ_WORK_VECTOR		0xf6
-#define NEVER_BY_ITSELF		(1ULL << 40)
+#define NEVER_BY_ITSELF		BIT(40)
 #define MAX_SKID		256
 #define MAX_TRIES		1000
 #define FEW_RECORDS		2
@@ -179,7 +179,7 @@ static void sweep_hook(const struct hook *hook)
 	bpf_link__destroy(link);
 }
 
-static void load(bool early)
+static void set_up(bool early)
 {
 	int fd;
 
@@ -213,7 +213,7 @@ bool sweep(unsigned int first_seed, unsigned int points, const char *only_hook)
 			continue;
 
 		if (!skel || hook->early != !!skel->rodata->flags)
-			load(hook->early);
+			set_up(hook->early);
 		sweep_hook(hook);
 	}
 

@@ -70,6 +70,7 @@ while read -r name result; do
 done </tmp/results
 
 # So that a test that vanishes, or a crash of test_progs, does not pass.
+# shellcheck disable=SC2013 # words are wanted
 all_tests_ran() {
 	for source in /repo/tools/testing/selftests/bpf/prog_tests/*.c; do
 		for name in $(sed -n 's/^void serial_test_\(.*\)(void)$/\1/p' "$source"); do

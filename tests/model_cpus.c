@@ -62,7 +62,8 @@ static void test_amd(void)
 	EXPECT(lbr_enabled(&pmu.lbr), false);
 	pmu_wrmsr(&pmu, MSR_AMD_DBG_EXTN_CFG, DBG_EXTN_CFG_LBR);
 	pmu_wrmsr(&pmu, MSR_AMD_EVTSEL + 3, -15);
-	pmu_wrmsr(&pmu, MSR_AMD_EVTSEL + 2, 0x76 | EVTSEL_ENABLE | EVTSEL_KERNEL | EVTSEL_INTERRUPT);
+	pmu_wrmsr(&pmu, MSR_AMD_EVTSEL + 2,
+		  0x76 | EVTSEL_ENABLE | EVTSEL_KERNEL | EVTSEL_INTERRUPT);
 
 	take(BRANCH_REL_JMP, USER, USER + 64);
 	pmu_retire(&pmu, pmu.clock + 20, true, &fused);
@@ -124,8 +125,8 @@ static void test_refusals(void)
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		const struct profile *profile = profile_find(cases[i].cpu);
 
-		EXPECT(refusal(profile, cases[i].msr, cases[i].taken) ? cases[i].msr : 0, 0);
-		EXPECT(refusal(profile, cases[i].msr, cases[i].refused) ? 0 : cases[i].msr, 0);
+		EXPECT(!refusal(profile, cases[i].msr, cases[i].taken), true);
+		EXPECT(!refusal(profile, cases[i].msr, cases[i].refused), false);
 	}
 
 	for (size_t i = 0; i < ARRAY_SIZE(unwritable); i++)

@@ -35,7 +35,8 @@ static enum verdict verdict(const char *numbers, unsigned int asked, uint32_t si
 {
 	struct claimed_record records[LBR_MAX_DEPTH];
 	struct audit audit = {
-		.records = (uint64_t)records, .asked = asked, .since = since, .is_sample = is_sample,
+		.records = (uint64_t)records, .asked = asked, .since = since,
+		.is_sample = is_sample,
 	};
 
 	for (; *numbers; numbers++)

@@ -4,15 +4,16 @@
 #include <linux/btf.h>
 #include <linux/interrupt.h>
 #include <linux/module.h>
-
-#include <asm/nmi.h>
+#include <linux/nmi.h>
 
 #define CREATE_TRACE_POINTS
 #include "rig_trace.h"
 
 /* More branches than any LBR holds, and a body that no other function shares */
-#define TAKE_BRANCHES(gap) \
-	asm volatile(".rept 33\n jmp 1f\n .fill " #gap ", 1, 0xcc\n1:\n .endr")
+static __always_inline void take_branches(const int gap)
+{
+	asm volatile(".rept 33; jmp 1f; .fill %c0, 1, 0xcc; 1: .endr" : : "i" (gap));
+}
 
 __bpf_hook_start();
 
@@ -47,19 +48,19 @@ __bpf_kfunc_start_defs();
 /* One for each level, as a program does not run inside itself. */
 __bpf_kfunc int rig_hook(int slot)
 {
-	TAKE_BRANCHES(1);
+	take_branches(1);
 	trace_rig_hook_tp(slot);
 	return slot;
 }
 
 __bpf_kfunc void rig_irq_hook(void)
 {
-	TAKE_BRANCHES(2);
+	take_branches(2);
 }
 
 __bpf_kfunc void rig_nmi_hook(void)
 {
-	TAKE_BRANCHES(3);
+	take_branches(3);
 }
 
 __bpf_kfunc void rig_run_softirq(void)

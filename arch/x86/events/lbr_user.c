@@ -6,8 +6,7 @@
  * the hardware events' if there are any, and otherwise that of the oldest user.
  */
 #include <linux/perf_branch_user.h>
-
-#include <asm/topology.h>
+#include <linux/topology.h>
 
 #include "perf_event.h"
 

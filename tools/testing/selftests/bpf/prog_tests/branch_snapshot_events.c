@@ -81,7 +81,8 @@ static void test_clock(__u64 clock)
 	}
 
 	if (ASSERT_GE(found, 0, "sample in the path"))
-		branch_check_path(&tap.shot, found, branch_user_path, USER_PATH_LEN - 1, ~0U, false);
+		branch_check_path(&tap.shot, found, branch_user_path, USER_PATH_LEN - 1, ~0U,
+				  false);
 	branch_tap_close(&tap);
 }
 

@@ -92,7 +92,7 @@ int branch_tap_read(struct branch_tap *tap)
 		if (!tap->has_stacks)
 			continue;
 		if (sample.nr > MAX_RECORDS || sample.hw_idx != -1ULL ||
-		    sample.header.size != offsetof(struct sample, records) + sample.nr * RECORD_SIZE) {
+		    sample.header.size != offsetof(struct sample, records[sample.nr])) {
 			PRINT_FAIL("a sample of %u bytes is malformed\n", sample.header.size);
 			continue;
 		}
