@@ -12,7 +12,7 @@
 /* More branches than any LBR holds, and a body that no other function shares */
 static __always_inline void take_branches(const int gap)
 {
-	asm volatile(".rept 33; jmp 1f; .fill %c0, 1, 0xcc; 1: .endr" : : "i" (gap));
+	asm volatile(".rept 33; jmp 1f; .fill %c0, 1, 0xcc\n1:\n.endr" : : "i" (gap));
 }
 
 __bpf_hook_start();
