@@ -25,7 +25,7 @@ Settings
   KERNEL=patched            kernel for demo and run: patched, stock or debug
   SHARE=DIR                 show DIR in the guest as /share, writable
   LINUX=DIR                 build on this git tree's HEAD, not on Debian's source
-  ONLY=TEXT                 run only the test suites with TEXT in their name
+  ONLY=REGEX                run only the test suites whose name matches
   SELFTESTS=DIR             for hwtest: a test_progs that is built already
   CACHE=DIR                 toolchain, sources and builds (~/.cache/lbrsnap)
   MIRROR=URL                Debian mirror (the one in apt's settings)

@@ -39,6 +39,9 @@ declare -A hosts=(
 	[context-switches]=__schedule
 )
 
+# Behind the return thunks, 16 records do not reach back to it.
+[ "$1" != zen4 ] || unset 'hosts[raw_syscalls:sys_exit]'
+
 record_events() {
 	echo p:probe/entry do_prlimit >/sys/kernel/tracing/kprobe_events
 	perf record -q -o data -b -a -c 1 -m 1024 -e "$(IFS=,; echo "${!hosts[*]}")" -- \

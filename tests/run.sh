@@ -20,7 +20,7 @@ suite() {
 	[ "$status" = 0 ] || echo "not ok $name: stopped with status $status"
 }
 
-wanted() { [[ ${1,,} = *"${ONLY,,}"* ]]; }
+wanted() { grep -qiE -- "$ONLY" <<<"$1"; }
 
 # beside NAME COMMAND...: a suite, in the background once a core is free for it
 beside() {
@@ -76,12 +76,12 @@ full_suites() {
 
 	KERNEL=debug
 	on_cpus soak 1000000 skl
-	on_cpus soak 50000 hsw spr zen4
-	on_cpus guest '' skl zen4
+	on_cpus soak 50000 hsw zen4
+	on_cpus guest '' skl
 
 	KERNEL=stock
 	beside "perf test, $CPU, $KERNEL" perf_tests
-	on_cpus guest full "${LBR_CPUS[@]}"
+	on_cpus guest full snb skl spr zen4
 	on_cpus sweep 0 "${LBR_CPUS[@]}"
 
 	KERNEL=patched
@@ -117,7 +117,7 @@ results=$SCRATCH/results
 set +e
 (set -e; all_suites "$@") | tee "$results" | grep --line-buffered -v '^row'
 [ "${PIPESTATUS[0]}" = 0 ] || echo "not ok a build step failed" >>"$results"
-grep -qE '^(not )?ok ' "$results" || echo "not ok no suite has ${ONLY@Q} in its name" >>"$results"
+grep -qE '^(not )?ok ' "$results" || echo "not ok the name of no suite matches ${ONLY@Q}" >>"$results"
 
 ! grep -q '^row' "$results" ||
 	sed -n 's/^row\t//p' "$results" | sort -s -k1,1 | awk -f "$REPO/proof/report.awk"

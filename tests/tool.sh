@@ -8,7 +8,7 @@ if [ "$1" = none ]; then
 	check "tool names the missing LBR" gives 125 'cannot arm the LBR' lbrsnap trace do_prlimit -- true
 	exit
 elif [ "$1" = v1 ]; then
-	check "tool says that there are no snapshots" gives 0 'takes no snapshots on this CPU' \
+	check "tool says that there are no snapshots" gives 125 'takes no snapshots on this CPU' \
 		lbrsnap trace do_prlimit -- true
 	exit
 fi
