@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -19,6 +20,7 @@
 #define GUEST_CPUS		2
 #define PERIOD			500009
 #define MAX_SKID		64
+#define DISTURBER_PRIORITY	-15
 #define MAX_LINKS		16
 #define MIN_TOGGLES		8
 #define ROUNDS_PER_REPLUG	50
@@ -201,6 +203,10 @@ bool soak(unsigned int first_seed, unsigned int snapshots)
 	seed = first_seed;
 	start_workers(NR_WORKERS);
 	make_pmis_late();
+
+	/* Or the workers would leave little time to disturb them. */
+	if (setpriority(PRIO_PROCESS, 0, DISTURBER_PRIORITY))
+		err(1, "cannot raise the priority");
 	if (pthread_create(&toggler, NULL, toggle_programs, (void *)(unsigned long)seed))
 		errx(1, "cannot start a thread");
 
