@@ -26,7 +26,8 @@ if grep -qszx share /sys/bus/virtio/devices/*/mount_tag; then
 	cd /share
 fi
 
-# An emulated PMI is slow enough for perf to throttle all sampling.
+# perf would throttle the sweep's PMIs for their number, and any for the time they take.
+echo 100000000 >/proc/sys/kernel/perf_event_max_sample_rate
 echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent
 
 set +e
