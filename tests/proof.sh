@@ -26,7 +26,7 @@ sweep() {
 # The model leaves the true address in the sample's data address.
 exact_samples_are_right() {
 	local seconds=0.1
-	[ "$size" != 0 ] || seconds=2
+	[ "$size" != 0 ] || seconds=0.4
 	lbr-proof storm perf record -q -o data -e cycles:pp -d -c 2003 -a -- sh -c \
 		"exec >/dev/ttyS1; echo one-insn-per-tb on; sleep $seconds; echo one-insn-per-tb off"
 	perf report -i data -D |
