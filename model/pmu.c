@@ -48,12 +48,14 @@ static void request_pmi(struct pmu *pmu, unsigned int skid)
 {
 	bool was_recording = lbr_recording(&pmu->lbr);
 
+	if (!pmu->pmi_requested) {
+		pmu->pmi_clock = pmu->clock + skid;
+		pmu->pmi_position = pmu->log.next;
+	}
+	pmu->pmi_requested = true;
+
 	lbr_pmi(&pmu->lbr);
 	log_if_stopped(pmu, was_recording);
-
-	if (!pmu->pmi_requested)
-		pmu->pmi_clock = pmu->clock + skid;
-	pmu->pmi_requested = true;
 }
 
 void pmu_force_overflow(struct pmu *pmu, unsigned int skid)

@@ -21,6 +21,7 @@ struct pmu {
 	uint64_t clock;			/* instructions retired so far */
 	bool pmi_requested;		/* until delivered or acknowledged */
 	uint64_t pmi_clock;		/* not to be delivered before this */
+	uint32_t pmi_position;		/* of the log, at the overflow */
 	unsigned int max_skid, skid_seed;
 	uint64_t last_target[PREDICTOR_SIZE];
 	struct log log;

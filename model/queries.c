@@ -22,7 +22,12 @@ static uint64_t digest_controls(const struct pmu *pmu)
 
 static void answer_mark(const struct pmu *pmu, uint64_t address)
 {
-	struct mark mark = { .controls = digest_controls(pmu), .position = pmu->log.next };
+	bool in_flight = pmu->pmi_requested || pmu->lbr.frozen;
+	struct mark mark = {
+		.controls = digest_controls(pmu),
+		.position = pmu->log.next,
+		.current = in_flight ? pmu->pmi_position : pmu->log.next,
+	};
 
 	memory_write(address, &mark, sizeof(mark));
 }

@@ -41,6 +41,7 @@ struct stats {
 struct mark {
 	__u64 controls;		/* a digest of the registers that control the PMU */
 	__u32 position;		/* the number of the log's next entry */
+	__u32 current;		/* that, or an overflow's freeze whose PMI is still to come */
 };
 
 enum verdict {

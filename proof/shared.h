@@ -33,6 +33,7 @@ enum taker { IN_HOOK, IN_IRQ, IN_NMI, IN_PMI, IN_SAMPLE, NR_TAKERS };
 /* What a worker of the soak has seen */
 struct tally {
 	__u64 true_snapshots, wrong, empty, unchecked;
+	__u64 frozen;		/* true ones that end at an overflow before the hit */
 };
 
 #endif

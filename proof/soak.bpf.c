@@ -2,7 +2,8 @@
 /* Workers hit one hook again and again, and every snapshot on it is audited. */
 #include "shot.bpf.h"
 
-#define HITS_PER_RUN	16
+#define HITS_PER_RUN		4
+#define SNAPSHOTS_PER_HIT	8
 
 const volatile __u64 early_flags;
 
@@ -30,6 +31,12 @@ static __always_inline int take_and_audit(__u64 flags)
 	take(shot, MAX_RECORDS, flags);
 	audit(shot, shot->before.position, false);
 
+	/* The LBR may have been frozen just before the hit. */
+	if (shot->audit.verdict == VERDICT_WRONG && shot->before.current != shot->before.position) {
+		audit(shot, shot->before.current, false);
+		tally->frozen += shot->audit.verdict == VERDICT_TRUE;
+	}
+
 	if (!shot->size)
 		tally->empty++;
 	else if (shot->audit.verdict == VERDICT_TRUE)
@@ -47,8 +54,17 @@ static __always_inline int take_and_audit(__u64 flags)
 		return take_and_audit(flags);	\
 	}
 
-/* The first stays attached. The others come and go. */
-HOOK(on_fexit, "fexit/rig_hook", 0)
+/* It stays attached. On a debug kernel, the way here costs more than a snapshot. */
+SEC("fexit/rig_hook")
+int on_fexit(void)
+{
+	for (int i = 0; i < SNAPSHOTS_PER_HIT; i++)
+		take_and_audit(0);
+
+	return 0;
+}
+
+/* These come and go. */
 HOOK(on_fentry, "fentry/rig_hook", 0)
 HOOK(on_kprobe, "kprobe/rig_hook", 0)
 HOOK(early_fexit, "fexit/rig_hook", early_flags)

@@ -20,11 +20,13 @@
 #define GUEST_CPUS		2
 #define PERIOD			500009
 #define MAX_SKID		64
-#define DISTURBER_PRIORITY	-15
+#define DISTURBER_PRIORITY	-3
 #define MAX_LINKS		16
 #define MIN_TOGGLES		8
 #define ROUNDS_PER_REPLUG	50
-#define MAX_IDLE_ROUNDS		1000
+#define MAX_ROUNDS		300
+#define MAX_NAPS		100
+#define MAX_IDLE_ROUNDS		100
 
 static struct soak_bpf *skel;
 static pthread_t threads[NR_WORKERS];
@@ -80,6 +82,7 @@ static struct tally total(void)
 		sum.wrong += tally->wrong;
 		sum.empty += tally->empty;
 		sum.unchecked += tally->unchecked;
+		sum.frozen += tally->frozen;
 	}
 
 	return sum;
@@ -94,6 +97,7 @@ static bool finish(const char *mode, __u64 wanted)
 		pthread_join(threads[i], NULL);
 
 	sum = total();
+	fprintf(stderr, "    %llu ended at an overflow just before their hit\n", sum.frozen);
 	printf("%s\t%llu\t%llu\t%llu\t%llu\t%u\t%u\t%u\t%u\n", mode, sum.true_snapshots, sum.wrong,
 	       sum.empty, sum.unchecked, done.links, done.events, done.moves, done.replugs);
 
@@ -186,6 +190,16 @@ static void replug(void)
 	done.replugs++;
 }
 
+/* On a debug kernel the disturbances would otherwise take most of the time. */
+static void let_workers_reach(__u64 snapshots)
+{
+	int naps = 0;
+
+	do
+		usleep(rand_r(&seed) % 20000);
+	while (total().true_snapshots < snapshots && ++naps < MAX_NAPS);
+}
+
 static bool soaked(unsigned int snapshots)
 {
 	struct tally sum = total();
@@ -204,7 +218,7 @@ bool soak(unsigned int first_seed, unsigned int snapshots)
 	start_workers(NR_WORKERS);
 	make_pmis_late();
 
-	/* Or the workers would leave little time to disturb them. */
+	/* Or the workers would leave too little time to disturb them. */
 	if (setpriority(PRIO_PROCESS, 0, DISTURBER_PRIORITY))
 		err(1, "cannot raise the priority");
 	if (pthread_create(&toggler, NULL, toggle_programs, (void *)(unsigned long)seed))
@@ -216,9 +230,11 @@ bool soak(unsigned int first_seed, unsigned int snapshots)
 		replace_an_event();
 		done.moves += move_to(skel->bss->tids[rand_r(&seed) % NR_WORKERS],
 				      rand_r(&seed) % GUEST_CPUS);
-		usleep(rand_r(&seed) % 10000);
-		if (round % ROUNDS_PER_REPLUG == 0)
+		let_workers_reach(before + snapshots / MAX_ROUNDS);
+		if (round % ROUNDS_PER_REPLUG == 0) {
 			replug();
+			fprintf(stderr, "    %llu snapshots so far\n", before);
+		}
 
 		idle_rounds = total().true_snapshots == before ? idle_rounds + 1 : 0;
 	}

@@ -124,9 +124,13 @@ static void test_traps(void)
 static void test_late_pmi(void)
 {
 	record_with(0, 0);
+	pmu_wrmsr(&pmu, MSR_LBR_FROM, 0);
+	take_numbered(1, 2);
 	pmu_wrmsr(&pmu, MSR_EVTSEL + 1, EVTSEL_ENABLE | EVTSEL_INTERRUPT);
 	pmu_force_overflow(&pmu, 15);
 
+	EXPECT(verdict("21", 32, mark().current, false), VERDICT_TRUE);
+	EXPECT(verdict("21", 32, mark().position, false), VERDICT_WRONG);
 	EXPECT(rd(MSR_GLOBAL_STATUS), STATUS_LBR_FROZEN | 2);
 	take(BRANCH_RET, KERNEL, KERNEL + 1);
 	EXPECT(pmu_pmi_due(&pmu), false);
