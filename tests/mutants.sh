@@ -25,8 +25,8 @@ mutate() {
 
 # From a copy of the patched kernel's source and objects, so that little is compiled
 build() {
-	rsync -a --delete --exclude=/.git "$WORK/patched/" "$WORK/mutant"
-	rsync -a --delete --exclude='/selftests*' "$WORK/patched.build/" "$WORK/mutant.build"
+	in_root rsync -a --delete --exclude=/.git /base/patched/ /base/mutant
+	in_root rsync -a --delete --exclude='/selftests*' /base/patched.build/ /build
 	mutate
 	in_root make -C /linux O=/build "$JOBS" bzImage modules
 	in_root /repo/harness/selftests.sh modules
