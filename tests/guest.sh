@@ -96,6 +96,6 @@ if [ "$kernel" = patched ] && [ -z "$only_selftests" ]; then
 	/repo/tests/perf.sh "$cpu"
 	[ "$cpu" != spr ] || /repo/tests/hwtest.sh
 fi
-[ "$cpu$kernel" != sprstock ] || /repo/tests/hwtest.sh refused
+[ "$cpu$kernel" != sklstock ] || /repo/tests/hwtest.sh refused
 
 check "no kernel warning" quiet_kernel

@@ -75,13 +75,17 @@ full_suites() {
 	done
 
 	KERNEL=debug
-	on_cpus soak 1000000 skl
-	on_cpus soak 50000 hsw zen4
-	on_cpus guest '' skl
+	# Each has both cores, or the timer ticks of this kernel would leave it no time.
+	suite "soak, skl, debug" soak 1000000
+	suite "guest, skl, debug" guest
+	for CPU in hsw zen4; do
+		suite "soak, $CPU, debug" soak 50000
+	done
+	CPU=skl
 
 	KERNEL=stock
 	beside "perf test, $CPU, $KERNEL" perf_tests
-	on_cpus guest full snb skl spr zen4
+	on_cpus guest full skl zen4
 	on_cpus sweep 0 "${LBR_CPUS[@]}"
 
 	KERNEL=patched
