@@ -185,9 +185,10 @@ static void test_filter_changed(struct branch_env *env)
 	memset(&run, 0, sizeof(run));
 	run.test.prog_fd = bpf_program__fd(env->skel->progs.plain);
 
-	/* The second event may find the first waiting for its turn. */
+	ioctl(all, PERF_EVENT_IOC_DISABLE);
 	for (i = 0; i < MAX_TRIES && before; i++) {
-		ioctl(all, PERF_EVENT_IOC_DISABLE);
+		/* The first event gets the LBR back at a task switch. */
+		usleep(1);
 		branch_user_path_run(BPF_PROG_TEST_RUN, &run, sizeof(run), 1);
 		before = branch_find(shot, jump);
 	}
