@@ -31,8 +31,7 @@ row == "waste" {
 
 	if (mode == "plain") {
 		without_flag[cpu, kernel, filter, hook] = newest
-		# Each return on the way takes three records on zen4.
-		if (hook == "fexit" && filter == "any" && cpu != "zen4")
+		if (hook == "fexit" && filter == "any")
 			limit = 6
 	} else if (hook ~ /^syscalls:|int3/) {
 		limit = without_flag[cpu, kernel, filter, hook]

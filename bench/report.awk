@@ -13,7 +13,7 @@ function heading(title, columns,    rule) {
 	printf "\n%s\n\n%s\n%s\n", title, columns, rule
 }
 
-{ remember("cpus", cpu); over = kernel == "patched" && !within ? " OVER" : "" }
+{ over = kernel == "patched" && !within ? " OVER" : "" }
 
 row == "cost" { key = cpu SUBSEP filter SUBSEP call SUBSEP asked }
 
@@ -28,7 +28,7 @@ row == "cost" && kernel == "patched" {
 }
 
 row == "waste" {
-	remember("filters", filter); remember("hooks", hook)
+	remember("cpus", cpu); remember("filters", filter); remember("hooks", hook)
 	cell = sprintf("%2d/%-2d%s", newest, anywhere, over)
 	waste[filter, hook, cpu] = waste[filter, hook, cpu] (kernel == "stock" ? "" : " > ") cell
 }

@@ -12,8 +12,10 @@ unlock_cache
 
 for CPU in "${LBR_CPUS[@]}"; do
 	say "Counting on $CPU, which takes a few minutes"
-	KERNEL=stock in_guest lbr-bench >"$SCRATCH/stock" &
-	KERNEL=patched in_guest lbr-bench >"$SCRATCH/patched"
+	# Every return of zen4 takes the same thunk, so the log cannot tell whose it is.
+	command="lbr-bench $([ "$CPU" != zen4 ] || echo --cost-only)"
+	KERNEL=stock in_guest "$command" >"$SCRATCH/stock" &
+	KERNEL=patched in_guest "$command" >"$SCRATCH/patched"
 	wait $!
 	for KERNEL in stock patched; do
 		sed "s/^/$CPU\t$KERNEL\t/" "$SCRATCH/$KERNEL"

@@ -8,7 +8,7 @@ cpu=$1 kernel=$2 has_lbr=yes
 selftests_dir=/build/selftests only_selftests='' bench_options=(--cost-only)
 case ${3:-} in
 /*) selftests_dir=$3 only_selftests=yes ;;
-full) [[ $cpu != skl && $cpu$kernel != zen4patched ]] || bench_options=() ;;
+full) [ "$cpu" != skl ] || bench_options=() ;;
 esac
 cd "$selftests_dir" || exit
 
