@@ -39,6 +39,8 @@ struct waste {
 	unsigned int anywhere;
 };
 
+/* First: reading kallsyms would push a run out of the log. */
+void locate_function(void);
 void remember_unprobed(struct run unprobed, __u64 filter);
 struct waste count_waste(const struct perf_branch_entry *records, unsigned int nr);
 

@@ -240,6 +240,7 @@ void measure_hooks(void)
 {
 	struct hooks *plain = load(0), *early;
 
+	locate_function();
 	print_with_snapshots(plain, "plain");
 	print_unread(plain, "plain", true);
 

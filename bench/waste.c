@@ -18,7 +18,7 @@ static struct branch unprobed[LOG_SIZE];
 static bool is_own_return[LOG_SIZE];
 static int nr_unprobed;
 
-static void locate_function(void)
+void locate_function(void)
 {
 	FILE *file = fopen("/proc/kallsyms", "r");
 	char name[512];
@@ -58,8 +58,6 @@ void remember_unprobed(struct run run, __u64 filter)
 {
 	bool in_return_thunk = false;
 
-	if (!function_end)
-		locate_function();
 	nr_unprobed = 0;
 
 	for (uint32_t i = run.log_start; i != run.log_end; i++) {
