@@ -9,7 +9,7 @@ $(O)/lbr-bench: $(filter-out %.bpf.c,$(wildcard *.[ch])) $(wildcard ../model/*.h
 		$(O)/probes.skel.h $(O)/hooks.skel.h
 	$(CC) -O2 -g -D_GNU_SOURCE $(WARNINGS) -I$(O) -I../model -o $@ $(filter %.c,$^) -lbpf
 
-$(O)/%.skel.h: %.bpf.c
+$(O)/%.skel.h: %.bpf.c flags.h
 	clang --target=bpf -O2 -g $(WARNINGS) -idirafter /usr/include/x86_64-linux-gnu \
 		-c -o $(O)/$*.o $<
 	bpftool gen skeleton $(O)/$*.o >$@

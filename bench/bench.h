@@ -2,13 +2,10 @@
 #ifndef BENCH_H
 #define BENCH_H
 
-#include <linux/perf_event.h>
-#include <bpf/libbpf.h>
-
 #include "branch.h"
 #include "queries.h"
+#include "setup.h"
 
-#define KERNEL_ANY	(PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_ANY)
 #define KERNEL_RETURNS	(PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_ANY_RETURN)
 
 /* A short function, so that an exit probe's entry half stays in the LBR */
@@ -28,8 +25,6 @@ struct run {
 };
 
 struct run run(workload_t *workload);
-int arm_lbr(__u64 filter, __u64 period);
-struct bpf_link *attached(struct bpf_link *link);
 unsigned int nr_records(long size);
 void print_counts(struct run with, struct run without);
 

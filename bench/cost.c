@@ -53,7 +53,7 @@ static void measure_filters(struct probes *probes)
 		if ((filters[f].bits & PERF_SAMPLE_BRANCH_NO_FLAGS) && __builtin_cpu_is("amd"))
 			continue;
 
-		fd = arm_lbr(filters[f].bits, 0);
+		fd = open_cycles(0, -1, filters[f].bits, 0);
 		empty = run_probed(probes->progs.deep_empty, deep_workload);
 
 		for (size_t s = 0; s < ARRAY_SIZE(sizes); s++)

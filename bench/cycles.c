@@ -61,7 +61,7 @@ static void print_row(int counter, struct cycles empty, const char *name, struct
 void measure_cycles(bool on_model)
 {
 	struct probes *probes = probes__open();
-	int counter = arm_lbr(KERNEL_ANY, 0);
+	int counter = open_cycles(0, -1, KERNEL_ANY, 0);
 	struct cycles empty;
 
 	if (!probes || bpf_program__set_autoload(probes->progs.early_32, true) ||

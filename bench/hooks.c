@@ -10,9 +10,7 @@
 #include "bench.h"
 #include "hooks.skel.h"
 
-#define F_BRANCH_EARLY		2
 #define UNUSED_FUNCTION		"ksys_sync"
-#define EARLY_SYSCTL		"/proc/sys/kernel/bpf_branch_snapshot_early"
 #define OPTIMISATION_SYSCTL	"/proc/sys/debug/kprobes-optimization"
 #define KPROBE_LIST		"/sys/kernel/debug/kprobes/list"
 
@@ -150,7 +148,7 @@ static struct run run_hooked(struct hooks *skel, const struct hook *hook, worklo
 
 static void print_waste(struct hooks *skel, const char *mode, const char *name, __u64 filter)
 {
-	int fd = arm_lbr(filter, 0);
+	int fd = open_cycles(0, -1, filter, 0);
 
 	for (size_t h = 0; h < ARRAY_SIZE(hooks); h++) {
 		struct waste waste;
@@ -171,7 +169,7 @@ static void print_waste(struct hooks *skel, const char *mode, const char *name, 
 
 static void print_unread(struct hooks *skel, const char *mode, bool armed)
 {
-	int fd = armed ? arm_lbr(KERNEL_ANY, 0) : -1;
+	int fd = armed ? open_cycles(0, -1, KERNEL_ANY, 0) : -1;
 
 	skel->bss->decline = 1;
 	for (size_t h = 0; h < ARRAY_SIZE(hooks); h++) {
@@ -244,8 +242,8 @@ void measure_hooks(void)
 	print_with_snapshots(plain, "plain");
 	print_unread(plain, "plain", true);
 
-	if (!access(EARLY_SYSCTL, F_OK)) {
-		early = load(F_BRANCH_EARLY);
+	if (kernel_has_early_stop()) {
+		early = load(F_EARLY);
 		print_with_snapshots(early, "early");
 		print_unread(early, "early", true);
 		print_unread(early, "unarmed", false);

@@ -3,13 +3,10 @@
 #include <cpuid.h>
 #include <err.h>
 #include <poll.h>
-#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "bench.h"
 
@@ -38,23 +35,6 @@ void shallow_workload(void)
 {
 	if (prctl(-1, 0, 0, 0, 0) >= 0)
 		errx(1, "prctl() should have failed");
-}
-
-int arm_lbr(__u64 filter, __u64 period)
-{
-	struct perf_event_attr attr = {
-		.size = sizeof(attr),
-		.type = PERF_TYPE_HARDWARE,
-		.config = PERF_COUNT_HW_CPU_CYCLES,
-		.sample_period = period,
-		.sample_type = PERF_SAMPLE_BRANCH_STACK,
-		.branch_sample_type = filter,
-	};
-	int fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
-
-	if (fd < 0)
-		err(1, "cannot arm the LBR");
-	return fd;
 }
 
 static struct stats read_stats(void)
@@ -103,13 +83,6 @@ struct run run(workload_t *workload)
 	errx(1, "interrupts disturbed every try");
 }
 
-struct bpf_link *attached(struct bpf_link *link)
-{
-	if (!link)
-		err(1, "cannot attach a program");
-	return link;
-}
-
 unsigned int nr_records(long size)
 {
 	if (size < 0)
@@ -126,13 +99,10 @@ void print_counts(struct run with, struct run without)
 
 int main(int argc, char **argv)
 {
-	cpu_set_t cpus;
 	bool on_model;
 
 	/* The model counts per CPU, and on a hybrid CPU the first is a big core. */
-	CPU_ZERO(&cpus);
-	CPU_SET(0, &cpus);
-	if (sched_setaffinity(0, sizeof(cpus), &cpus))
+	if (!move_to(0, 0))
 		err(1, "cannot move to CPU 0");
 	on_model = read_stats().instructions != read_stats().instructions;
 

@@ -4,7 +4,7 @@
 #include <linux/perf_event.h>
 #include <bpf/bpf_helpers.h>
 
-#define F_BRANCH_EARLY	2
+#include "flags.h"
 
 char LICENSE[] SEC("license") = "GPL";
 
@@ -40,7 +40,7 @@ SEC("?fexit/__x64_sys_poll")
 int early_32(void)
 {
 	if (!decline)
-		size = bpf_get_branch_snapshot(records, sizeof(records), F_BRANCH_EARLY);
+		size = bpf_get_branch_snapshot(records, sizeof(records), F_EARLY);
 	return 0;
 }
 

@@ -19,7 +19,7 @@ struct sample {
 
 void measure_profiler(const char *mode, workload_t *workload)
 {
-	int fd = arm_lbr(KERNEL_ANY, PERIOD);
+	int fd = open_cycles(0, -1, KERNEL_ANY, PERIOD);
 	struct perf_event_mmap_page *page;
 	unsigned int samples = 0, empty = 0;
 

@@ -96,12 +96,7 @@ import_source() {
 	if [ "$LINUX" ]; then
 		git -C "$LINUX" archive HEAD | tar -x -C "$new"
 	else
-		in_root sh -ec "cd /base/download
-			apt-get -o APT::Sandbox::User=root update
-			apt-get -o APT::Sandbox::User=root download linux-source-$BASE
-			dpkg -x ./*.deb .
-			tar -xf usr/src/linux-source-$BASE.tar.xz -C ../stock.new \
-				--strip-components=1 --no-same-owner"
+		in_root /repo/harness/download.sh "$BASE" /base/download /base/stock.new
 	fi
 	rm -rf "$WORK/download"
 	echo "importing into git"

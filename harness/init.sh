@@ -26,8 +26,7 @@ if grep -qszx share /sys/bus/virtio/devices/*/mount_tag; then
 	cd /share
 fi
 
-# perf would throttle the sweep's PMIs for their number, and any for the time they take.
-echo 100000000 >/proc/sys/kernel/perf_event_max_sample_rate
+# Or perf would throttle PMIs for the time that they take under emulation.
 echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent
 
 set +e

@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Runs in the guest, with rig.ko loaded. docs/proof.md describes each mode. */
 #include <err.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 #include <bpf/bpf.h>
 
 #include "proof.h"
@@ -13,41 +10,6 @@
 #define USAGE	"usage: lbr-proof sweep SEED POINTS [HOOK] (0 points for all)\n"	\
 		"       lbr-proof soak SEED SNAPSHOTS\n"				\
 		"       lbr-proof storm COMMAND..."
-
-bool kernel_has_early_stop(void)
-{
-	return !access("/proc/sys/kernel/bpf_branch_snapshot_early", F_OK);
-}
-
-bool move_to(pid_t tid, int cpu)
-{
-	cpu_set_t cpus;
-
-	CPU_ZERO(&cpus);
-	CPU_SET(cpu, &cpus);
-	return !sched_setaffinity(tid, sizeof(cpus), &cpus);
-}
-
-int open_event(pid_t tid, int cpu, __u64 filter, __u64 period)
-{
-	struct perf_event_attr attr = {
-		.size = sizeof(attr),
-		.type = PERF_TYPE_HARDWARE,
-		.config = PERF_COUNT_HW_CPU_CYCLES,
-		.sample_period = period,
-		.sample_type = PERF_SAMPLE_BRANCH_STACK,
-		.branch_sample_type = filter,
-	};
-
-	return syscall(SYS_perf_event_open, &attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-}
-
-struct bpf_link *attached(struct bpf_link *link)
-{
-	if (!link)
-		err(1, "cannot attach a program");
-	return link;
-}
 
 void run_program(struct bpf_program *prog)
 {

@@ -5,14 +5,10 @@
 
 #include <linux/perf_event.h>
 
+#include "flags.h"
 #include "queries.h"
 
 #define MAX_RECORDS	32
-
-/* The series' UAPI, which the stock kernel and the toolchain's headers lack */
-#define F_STATUS	1
-#define F_EARLY		2
-#define REASON_OK	0
 
 /* One snapshot or sample, and what the model says about it */
 struct shot {

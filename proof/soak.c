@@ -10,7 +10,6 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -21,10 +20,9 @@
 #define PERIOD			500009
 #define MAX_SKID		64
 #define DISTURBER_PRIORITY	-3
-#define MAX_LINKS		16
 #define MIN_TOGGLES		8
 #define ROUNDS_PER_REPLUG	50
-#define MAX_ROUNDS		300
+#define ROUNDS_PER_SOAK		300
 #define MAX_NAPS		100
 #define MAX_IDLE_ROUNDS		100
 
@@ -126,12 +124,12 @@ static pid_t spawn(char **command)
 static void *toggle_programs(void *first_seed)
 {
 	unsigned int own_seed = (unsigned long)first_seed;
-	struct bpf_link *links[MAX_LINKS] = {};
 	struct bpf_program *progs[] = {
 		skel->progs.on_fentry, skel->progs.on_kprobe, skel->progs.early_fexit,
 		skel->progs.early_fentry, skel->progs.early_tracepoint, skel->progs.early_kprobe,
 		skel->progs.early_kretprobe, skel->progs.early_session,
 	};
+	struct bpf_link *links[ARRAY_SIZE(progs)] = {};
 
 	while (!stop) {
 		int i = rand_r(&own_seed) % ARRAY_SIZE(progs);
@@ -144,36 +142,19 @@ static void *toggle_programs(void *first_seed)
 	return NULL;
 }
 
-static int open_software_event(pid_t tid, __u64 filter)
-{
-	struct perf_event_attr attr = {
-		.size = sizeof(attr),
-		.type = PERF_TYPE_SOFTWARE,
-		.config = PERF_COUNT_SW_CONTEXT_SWITCHES,
-		.sample_period = 1,
-		.sample_type = PERF_SAMPLE_BRANCH_STACK,
-		.branch_sample_type = filter,
-	};
-
-	return syscall(SYS_perf_event_open, &attr, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
-}
-
 /* One in four has a filter that conflicts with the profiler's. */
 static void replace_an_event(void)
 {
 	static int fds[NR_WORKERS];
 	int worker = rand_r(&seed) % NR_WORKERS;
-	__u64 filter = rand_r(&seed) % 4 ? ALL_BRANCHES : KERNEL_BRANCHES;
+	__u64 filter = rand_r(&seed) % 4 ? ALL_BRANCHES : KERNEL_ANY;
 	pid_t tid = skel->bss->tids[worker];
 
 	if (fds[worker])
 		close(fds[worker]);
 
-	fds[worker] = rand_r(&seed) % 2 ? open_software_event(tid, filter) : -1;
-	if (fds[worker] < 0)
-		fds[worker] = open_event(tid, -1, filter, PERIOD);
-	if (fds[worker] < 0)
-		err(1, "cannot open an event");
+	fds[worker] = rand_r(&seed) % 2 ? open_switches(tid, filter) :
+					  open_cycles(tid, -1, filter, PERIOD);
 
 	ioctl(fds[worker], PERF_EVENT_IOC_DISABLE);
 	ioctl(fds[worker], PERF_EVENT_IOC_ENABLE);
@@ -230,7 +211,7 @@ bool soak(unsigned int first_seed, unsigned int snapshots)
 		replace_an_event();
 		done.moves += move_to(skel->bss->tids[rand_r(&seed) % NR_WORKERS],
 				      rand_r(&seed) % GUEST_CPUS);
-		let_workers_reach(before + snapshots / MAX_ROUNDS);
+		let_workers_reach(before + snapshots / ROUNDS_PER_SOAK);
 		if (round % ROUNDS_PER_REPLUG == 0) {
 			replug();
 			fprintf(stderr, "    %llu snapshots so far\n", before);

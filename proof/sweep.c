@@ -184,10 +184,10 @@ static void set_up(bool early)
 	int fd;
 
 	sweep_bpf__destroy(skel);
-	fd = open_event(-1, 0, ALL_BRANCHES, NEVER_BY_ITSELF);
+	fd = open_cycles(-1, 0, ALL_BRANCHES, NEVER_BY_ITSELF);
 	skel = sweep_bpf__open();
-	if (fd < 0 || !skel)
-		err(1, "cannot arm the LBR");
+	if (!skel)
+		err(1, "cannot open the programs");
 
 	skel->rodata->flags = early ? F_EARLY : 0;
 	if (sweep_bpf__load(skel))

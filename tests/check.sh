@@ -29,3 +29,10 @@ gives() {
 }
 
 quiet_kernel() { ! dmesg | grep -A30 -E 'WARNING:|BUG:|Oops|unchecked MSR|Uhhuh|loop stuck'; }
+
+# limit_sample_rate HZ: the kernel takes a new limit only while it may adjust it
+limit_sample_rate() {
+	echo 25 >/proc/sys/kernel/perf_cpu_time_max_percent
+	echo "$1" >/proc/sys/kernel/perf_event_max_sample_rate
+	echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent
+}

@@ -38,7 +38,8 @@ step "Building the mutants" build
 caught() {
 	local test="./test_progs --watchdog-timeout 0 -a $2" failure=:FAIL
 	[[ $2 != sweep* ]] || test="lbr-proof $2" failure='^lbr-proof: .* at step'
-	FOR_SWEEP=yes in_guest "cd /build/selftests && insmod /build/rig/rig.ko && $test || exit
+	FOR_SWEEP=yes in_guest ". /repo/tests/check.sh; limit_sample_rate 100000000
+		cd /build/selftests && insmod /build/rig/rig.ko && $test || exit
 		echo $1 >/sys/module/kernel/parameters/broken
 		$test 2>&1 | grep -m1 '$failure'"
 }

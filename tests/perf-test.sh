@@ -7,6 +7,9 @@
 cd /linux/tools/perf || exit
 export PATH=/base/perf:$PATH
 
+# The emulator would need hours to print what the default rate gathers.
+limit_sample_rate 100
+
 # A skip is no pass.
 passes() { gives 0 "$1 *: Ok" perf test -v "$1"; }
 

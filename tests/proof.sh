@@ -6,6 +6,8 @@
 cpu=$1 kernel=$2 mode=$3 size=$4 seed=1
 cd /tmp || exit
 insmod /build/rig/rig.ko || exit
+# Or perf would throttle the PMIs for their number.
+limit_sample_rate 100000000
 
 # The stock kernel must fail somewhere, or the sweep shows nothing.
 sweep() {

@@ -77,7 +77,9 @@ full_suites() {
 	KERNEL=debug
 	# Each has both cores, or the timer ticks of this kernel would leave it no time.
 	suite "soak, skl, debug" soak 1000000
-	suite "guest, skl, debug" guest
+	for CPU in "${LBR_CPUS[@]}"; do
+		suite "guest, $CPU, debug" guest
+	done
 	for CPU in hsw zen4; do
 		suite "soak, $CPU, debug" soak 50000
 	done
@@ -85,7 +87,7 @@ full_suites() {
 
 	KERNEL=stock
 	beside "perf test, $CPU, $KERNEL" perf_tests
-	on_cpus guest full skl zen4
+	on_cpus guest full "${LBR_CPUS[@]}"
 	on_cpus sweep 0 "${LBR_CPUS[@]}"
 
 	KERNEL=patched

@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <err.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "setup.h"
+
+bool kernel_has_early_stop(void)
+{
+	return !access(EARLY_SYSCTL, F_OK);
+}
+
+bool move_to(pid_t tid, int cpu)
+{
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(cpu, &cpus);
+	return !sched_setaffinity(tid, sizeof(cpus), &cpus);
+}
+
+static int open_event(__u32 type, __u64 config, pid_t tid, int cpu, __u64 filter, __u64 period)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = type,
+		.config = config,
+		.sample_period = period,
+		.sample_type = PERF_SAMPLE_BRANCH_STACK,
+		.branch_sample_type = filter,
+	};
+	int fd = syscall(SYS_perf_event_open, &attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+
+	if (fd < 0)
+		err(1, "cannot arm the LBR");
+	return fd;
+}
+
+int open_cycles(pid_t tid, int cpu, __u64 filter, __u64 period)
+{
+	return open_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, tid, cpu, filter, period);
+}
+
+int open_switches(pid_t tid, __u64 filter)
+{
+	return open_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES, tid, -1, filter, 1);
+}
+
+struct bpf_link *attached(struct bpf_link *link)
+{
+	if (!link)
+		err(1, "cannot attach a program");
+	return link;
+}

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Setting up events and programs, for lbr-bench and lbr-proof */
+#ifndef BENCH_SETUP_H
+#define BENCH_SETUP_H
+
+#include <stdbool.h>
+#include <linux/perf_event.h>
+#include <bpf/libbpf.h>
+
+#include "flags.h"
+
+#define KERNEL_ANY	(PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_ANY)
+#define EARLY_SYSCTL	"/proc/sys/kernel/bpf_branch_snapshot_early"
+
+bool kernel_has_early_stop(void);
+bool move_to(pid_t tid, int cpu);
+
+/* These exit on failure. The events sample branch stacks. */
+int open_cycles(pid_t tid, int cpu, __u64 filter, __u64 period);
+int open_switches(pid_t tid, __u64 filter);
+struct bpf_link *attached(struct bpf_link *link);
+
+#endif
