@@ -21,6 +21,7 @@ Check it
 
 Settings
   BASE=7.3                  kernel series, one of: $(notdir $(wildcard patches/*))
+                            without it, make test covers them all
   CPU=skl                   for demo and run: snb, hsw, skl, spr, zen4, v1 or none
   KERNEL=patched            kernel for demo and run: patched, stock or debug
   SHARE=DIR                 show DIR in the guest as /share, writable
@@ -47,10 +48,10 @@ demo run mbox apply tree export hwtest:
 	@harness/$@.sh
 
 test:
-	@tests/run.sh
+	@tests/all.sh
 
 test-full:
-	@tests/run.sh full
+	@tests/all.sh full
 
 bench:
 	@bench/run.sh

@@ -18,6 +18,8 @@ typedef void workload_t(void);
 workload_t deep_workload;
 /* An unknown prctl(): so short that the LBR holds system call entries too. */
 workload_t shallow_workload;
+/* It hits the tracepoint task:task_rename. */
+workload_t rename_workload;
 
 struct run {
 	int instructions, msr_reads, msr_writes;
@@ -42,7 +44,8 @@ struct waste count_waste(const struct perf_branch_entry *records, unsigned int n
 /* profiler.c */
 void measure_profiler(const char *mode, workload_t *workload);
 
-/* cost.c, cycles.c, hooks.c */
+/* bystanders.c, cost.c, cycles.c, hooks.c */
+void measure_bystanders(void);
 void measure_cost(void);
 void measure_cycles(bool on_model);
 void measure_hooks(void);

@@ -5,11 +5,12 @@
 #include <bpf/bpf_helpers.h>
 
 #define FUNCTION	"/do_prlimit"
-#define TRACEPOINT	"/task_prctl_unknown"
+#define TRACEPOINT	"/task_rename"
 
 char LICENSE[] SEC("license") = "GPL";
 
 const volatile __u64 flags;
+const volatile int has_helper;
 int decline;			/* decide not to read */
 
 struct perf_branch_entry records[32];
@@ -18,7 +19,7 @@ __u64 sink;
 
 static __always_inline int snapshot(void)
 {
-	if (__builtin_expect(!decline, 1))
+	if (__builtin_expect(!decline, 1) && has_helper)
 		size = bpf_get_branch_snapshot(records, sizeof(records), flags);
 	return 0;
 }

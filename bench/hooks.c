@@ -50,9 +50,9 @@ static const struct hook hooks[] = {
 	{ "fexit, in a subprogram", "in_subprogram", call_function, AS_DECLARED },
 	{ "fexit, third on the hook", "on_fexit", call_function, AS_THIRD },
 	{ "fentry", "on_fentry", call_function, AS_DECLARED },
-	{ "raw tracepoint", "on_raw_tp", shallow_workload, AS_DECLARED },
-	{ "tp_btf", "on_tp_btf", shallow_workload, AS_DECLARED },
-	{ "tracepoint", "on_tracepoint", shallow_workload, AS_DECLARED },
+	{ "raw tracepoint", "on_raw_tp", rename_workload, AS_DECLARED },
+	{ "tp_btf", "on_tp_btf", rename_workload, AS_DECLARED },
+	{ "tracepoint", "on_tracepoint", rename_workload, AS_DECLARED },
 	{ "kprobe", "on_kprobe", call_function, AS_DECLARED },
 	{ "kretprobe", "on_kretprobe", call_function, AS_DECLARED },
 	{ "kprobe.multi", "on_kprobe_multi", call_function, AS_DECLARED },
@@ -64,6 +64,11 @@ static const struct hook hooks[] = {
 	{ "syscalls:sys_enter_*", "on_syscall_entry", shallow_workload, AS_DECLARED },
 	{ "syscalls:sys_exit_*", "on_syscall_exit", shallow_workload, AS_DECLARED },
 };
+
+static bool kernel_has(const struct hook *hook)
+{
+	return !strchr(hook->name, '.') || kernel_has_fprobes();
+}
 
 static void optimise_kprobes(bool on)
 {
@@ -154,6 +159,9 @@ static void print_waste(struct hooks *skel, const char *mode, const char *name, 
 		struct waste waste;
 		unsigned int nr;
 
+		if (!kernel_has(&hooks[h]))
+			continue;
+
 		last_call = hooks[h].workload;
 		remember_unprobed(run(deep_then_last_call), filter);
 		run_hooked(skel, &hooks[h], deep_then_last_call);
@@ -176,7 +184,7 @@ static void print_unread(struct hooks *skel, const char *mode, bool armed)
 		struct run without, with;
 
 		/* The fexit variants differ only in their programs. */
-		if (strstr(hooks[h].name, "fexit,"))
+		if (strstr(hooks[h].name, "fexit,") || !kernel_has(&hooks[h]))
 			continue;
 
 		without = run(hooks[h].workload);
@@ -190,21 +198,28 @@ static void print_unread(struct hooks *skel, const char *mode, bool armed)
 		close(fd);
 }
 
+static struct bpf_link *attach_unused_fprobe(struct bpf_program *prog, bool session)
+{
+	LIBBPF_OPTS(bpf_kprobe_multi_opts, opts, .session = session);
+
+	return attached(bpf_program__attach_kprobe_multi_opts(prog, UNUSED_FUNCTION, &opts));
+}
+
 /* Early programs on every shared path, but on a function that the workloads never call */
 static void print_beside_early(struct hooks *plain, struct hooks *early)
 {
-	LIBBPF_OPTS(bpf_kprobe_multi_opts, session, .session = true);
-	struct bpf_link *links[] = {
-		bpf_program__attach_kprobe(early->progs.on_kprobe, false, UNUSED_FUNCTION),
-		bpf_program__attach_kprobe(early->progs.on_kretprobe, true, UNUSED_FUNCTION),
-		bpf_program__attach_kprobe_multi_opts(early->progs.on_kprobe_multi,
-						      UNUSED_FUNCTION, NULL),
-		bpf_program__attach_kprobe_multi_opts(early->progs.on_session, UNUSED_FUNCTION,
-						      &session),
+	struct bpf_link *links[4] = {
+		attached(bpf_program__attach_kprobe(early->progs.on_kprobe, false,
+						    UNUSED_FUNCTION)),
+		attached(bpf_program__attach_kprobe(early->progs.on_kretprobe, true,
+						    UNUSED_FUNCTION)),
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(links); i++)
-		attached(links[i]);
+	if (kernel_has_fprobes()) {
+		links[2] = attach_unused_fprobe(early->progs.on_kprobe_multi, false);
+		links[3] = attach_unused_fprobe(early->progs.on_session, true);
+	}
+
 	print_unread(plain, "shared", true);
 	for (size_t i = 0; i < ARRAY_SIZE(links); i++)
 		bpf_link__destroy(links[i]);
@@ -226,8 +241,10 @@ static struct hooks *load(__u64 flags)
 {
 	struct hooks *skel = hooks__open();
 
-	if (skel)
+	if (skel) {
 		skel->rodata->flags = flags;
+		skel->rodata->has_helper = kernel_has_helper();
+	}
 	if (!skel || hooks__load(skel))
 		err(1, "the kernel refused the BPF programs");
 
@@ -239,7 +256,8 @@ void measure_hooks(void)
 	struct hooks *plain = load(0), *early;
 
 	locate_function();
-	print_with_snapshots(plain, "plain");
+	if (kernel_has_helper())
+		print_with_snapshots(plain, "plain");
 	print_unread(plain, "plain", true);
 
 	if (kernel_has_early_stop()) {

@@ -3,6 +3,7 @@
 #   cost      filter  call    asked  got     reads     writes  instructions
 #   waste     mode    filter  hook   newest  anywhere  got
 #   unread    mode    hook    reads  writes  instructions
+#   bystander mode    event   reads  writes  instructions
 #   profiler  mode    empty   samples
 
 BEGIN { FS = "\t" }
@@ -50,6 +51,11 @@ row == "unread" {
 	if (mode == "shared")
 		limit = "-"
 	within = limit == "-" || (reads <= limit && writes <= limit)
+}
+
+row == "bystander" {
+	mode = $4; event = $5; reads = $6; writes = $7; instructions = $8
+	within = instructions > 0 && !reads && !writes
 }
 
 row == "profiler" { mode = $4; empty = $5; samples = $6 }

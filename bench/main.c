@@ -37,6 +37,12 @@ void shallow_workload(void)
 		errx(1, "prctl() should have failed");
 }
 
+void rename_workload(void)
+{
+	if (prctl(PR_SET_NAME, "b", 0, 0, 0))
+		err(1, "cannot rename this thread");
+}
+
 static struct stats read_stats(void)
 {
 	struct stats now;
@@ -114,7 +120,9 @@ int main(int argc, char **argv)
 	if (!on_model)
 		errx(1, "this needs the LBR model. Use make bench.");
 
-	measure_cost();
+	if (kernel_has_helper())
+		measure_cost();
+	measure_bystanders();
 	if (argc < 2 || strcmp(argv[1], "--cost-only"))
 		measure_hooks();
 	return 0;

@@ -13,6 +13,9 @@ function heading(title, columns,    rule) {
 	printf "\n%s\n\n%s\n%s\n", title, columns, rule
 }
 
+# Stock 5.10 has no helper.
+function or_dash(value) { return value == "" ? "-" : value }
+
 { over = kernel == "patched" && !within ? " OVER" : "" }
 
 row == "cost" { key = cpu SUBSEP filter SUBSEP call SUBSEP asked }
@@ -22,15 +25,16 @@ row == "cost" && kernel == "stock" {
 }
 
 row == "cost" && kernel == "patched" {
-	costs = costs sprintf("| %s | %-11s | %-8s | %2d | %2d > %2d (%2d) | %d > %d | %5d > %4d (%4s)%s |\n",
-			      cpu, filter, call, asked, stock_reads[key], reads, max_reads,
-			      stock_writes[key], writes, stock_instructions[key], instructions, limit, over)
+	costs = costs sprintf("| %s | %-11s | %-8s | %2d | %2s > %2d (%2d) | %s > %d | %5s > %4d (%4s)%s |\n",
+			      cpu, filter, call, asked, or_dash(stock_reads[key]), reads, max_reads,
+			      or_dash(stock_writes[key]), writes, or_dash(stock_instructions[key]),
+			      instructions, limit, over)
 }
 
 row == "waste" {
 	remember("cpus", cpu); remember("filters", filter); remember("hooks", hook)
 	cell = sprintf("%2d/%-2d%s", newest, anywhere, over)
-	waste[filter, hook, cpu] = waste[filter, hook, cpu] (kernel == "stock" ? "" : " > ") cell
+	waste[filter, hook, cpu] = (kernel == "stock" ? "" : or_dash(waste[filter, hook, cpu]) " > ") cell
 }
 
 row == "unread" && cpu == "skl" {
@@ -38,7 +42,14 @@ row == "unread" && cpu == "skl" {
 	unread[hook, kernel, mode] = sprintf("%4d, %d, %d%s", instructions, reads, writes, over)
 }
 
+row == "bystander" && cpu == "skl" {
+	remember("events", event)
+	bystander[event, kernel, mode] = instructions over
+}
+
 row == "profiler" {
+	if (kernel != "stock" && profiler[cpu] == "")
+		profiler[cpu] = " - |"
 	profiler[cpu] = profiler[cpu] sprintf(" %4.1f%% |", 100 * empty / samples)
 }
 
@@ -68,6 +79,14 @@ END {
 		       unread[hook, "patched", "plain"], unread[hook, "patched", "early"],
 		       unread[hook, "patched", "unarmed"], unread[hook, "patched", "loaded"],
 		       unread[hook, "patched", "shared"]
+	}
+
+	heading("A hit of a tracepoint event that wants no branch stack, on skl: instructions",
+		"| event | stock | patched | another event wants one |")
+	for (e = 1; e <= count["events"]; e++) {
+		event = order["events", e]
+		printf "| %s | %s | %s | %s |\n", event, bystander[event, "stock", "alone"],
+		       bystander[event, "patched", "alone"], bystander[event, "patched", "beside"]
 	}
 
 	heading("A profiler's samples without a stack, while fexit snapshots a loop of system calls",

@@ -1,10 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <err.h>
 #include <sched.h>
+#include <stdio.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+#include <bpf/btf.h>
 
 #include "setup.h"
+
+bool kernel_has_helper(void)
+{
+	return libbpf_probe_bpf_helper(BPF_PROG_TYPE_KPROBE, BPF_FUNC_get_branch_snapshot,
+				       NULL) > 0;
+}
+
+bool kernel_has_fprobes(void)
+{
+	static int id;
+
+	if (!id) {
+		struct btf *btf = btf__load_vmlinux_btf();
+
+		if (!btf)
+			err(1, "cannot read the kernel's BTF");
+		id = btf__find_by_name_kind(btf, "fprobe", BTF_KIND_STRUCT);
+		btf__free(btf);
+	}
+
+	return id > 0;
+}
 
 bool kernel_has_early_stop(void)
 {
@@ -27,19 +51,34 @@ static int open_event(__u32 type, __u64 config, pid_t tid, int cpu, __u64 filter
 		.type = type,
 		.config = config,
 		.sample_period = period,
-		.sample_type = PERF_SAMPLE_BRANCH_STACK,
+		.sample_type = filter ? PERF_SAMPLE_BRANCH_STACK : PERF_SAMPLE_IP,
 		.branch_sample_type = filter,
 	};
 	int fd = syscall(SYS_perf_event_open, &attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 
 	if (fd < 0)
-		err(1, "cannot arm the LBR");
+		err(1, "cannot open an event");
 	return fd;
 }
 
 int open_cycles(pid_t tid, int cpu, __u64 filter, __u64 period)
 {
 	return open_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, tid, cpu, filter, period);
+}
+
+int open_tracepoint(const char *name, __u64 filter)
+{
+	char path[128];
+	FILE *file;
+	int id;
+
+	snprintf(path, sizeof(path), "/sys/kernel/tracing/events/%s/id", name);
+	file = fopen(path, "r");
+	if (!file || fscanf(file, "%d", &id) != 1)
+		err(1, "%s", path);
+	fclose(file);
+
+	return open_event(PERF_TYPE_TRACEPOINT, id, 0, -1, filter, 1);
 }
 
 int open_switches(pid_t tid, __u64 filter)

@@ -12,11 +12,14 @@
 #define KERNEL_ANY	(PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_ANY)
 #define EARLY_SYSCTL	"/proc/sys/kernel/bpf_branch_snapshot_early"
 
+bool kernel_has_helper(void);
 bool kernel_has_early_stop(void);
+bool kernel_has_fprobes(void);
 bool move_to(pid_t tid, int cpu);
 
-/* These exit on failure. The events sample branch stacks. */
+/* These exit on failure. The events sample branch stacks, unless @filter is 0. */
 int open_cycles(pid_t tid, int cpu, __u64 filter, __u64 period);
+int open_tracepoint(const char *name, __u64 filter);
 int open_switches(pid_t tid, __u64 filter);
 struct bpf_link *attached(struct bpf_link *link);
 

@@ -6,6 +6,8 @@
 qemu() {
 	local share=() model=() monitor=() ninep=security_model=none,multidevs=remap
 	local vendor=vendor=GenuineIntel,level=28 accel=(-accel "tcg,thread=multi" -smp 2)
+	# Without block devices, 5.10 mounts a root only if it is named like a flash chip.
+	local root=mtd-root
 	[ "$CPU" != zen4 ] || vendor=vendor=AuthenticAMD,xlevel=0x80000022
 	[ -z "${SHARE:-}" ] || share=(-virtfs "local,path=/share,mount_tag=share,$ninep")
 	[ "$CPU" = none ] || model=(-plugin "/base/bin/lbr-model.so,cpu=$CPU")
@@ -23,11 +25,11 @@ qemu() {
 		"${accel[@]}" -m 2G \
 		-cpu "max,$vendor,-hypervisor,-x2apic,-la57,-svm" \
 		"${model[@]}" "${monitor[@]}" \
-		-virtfs "local,path=/,id=root,mount_tag=/dev/root,readonly=on,$ninep" \
+		-virtfs "local,path=/,id=root,mount_tag=$root,readonly=on,$ninep" \
 		-virtfs "local,path=$1,mount_tag=host,$ninep" "${share[@]}" \
 		-kernel /build/arch/x86/boot/bzImage \
-		-append "console=ttyS0 quiet panic=-1 oops=panic init=/repo/harness/init.sh \
-			root=/dev/root rootfstype=9p rootflags=trans=virtio,cache=loose,msize=512000"
+		-append "console=ttyS0 quiet panic=-1 oops=panic BASE=$BASE init=/repo/harness/init.sh \
+			root=$root rootfstype=9p rootflags=trans=virtio,cache=loose,msize=512000"
 }
 
 # in_guest [COMMAND]: pass on its output and status. Without one, give a shell.

@@ -53,17 +53,22 @@ kernel_key() {
 	} | sha256sum
 }
 
-compile_kernel() {
+configure_kernel() {
 	local fragments=(guest)
 	[ "$KERNEL" != debug ] || fragments+=(debug)
+	[ ! -e "$REPO/harness/config/$BASE" ] || fragments+=("$BASE")
 	in_root /repo/harness/configure.sh "${fragments[@]}"
+}
+
+compile_kernel() {
+	configure_kernel
 	in_root make -C /linux O=/build "$JOBS" bzImage modules
 }
 
 compile_programs() {
 	in_root make -C /repo/model O=/base/bin
 	in_root make -C /repo/bench O=/base/bin
-	in_root make -C /repo/proof O=/base/bin
+	in_root make -C /repo/proof O=/base/bin LENT_FIRST_ID="$LENT_FIRST_ID"
 	in_root make -C /repo/tools/bpf/lbrsnap OUTPUT=/base/bin/
 }
 
@@ -90,9 +95,12 @@ ensure_selftests() {
 
 # The module that lbr-proof needs, as /build/rig/rig.ko
 compile_rig() {
-	in_root sh -ec 'mkdir -p /build/rig
-		rsync -c /repo/proof/rig/* /build/rig
-		make -C /build M=/build/rig W=1 KCFLAGS=-Werror modules'
+	in_root mkdir -p /build/rig
+	in_root rsync -rc /repo/proof/rig/ /build/rig
+	# The headers of 5.10 have an unused variable.
+	in_root make -C /build M=/build/rig W=1 KCFLAGS='-Werror -Wno-error=unused-but-set-variable' \
+		LENT_FIRST_ID="$LENT_FIRST_ID" \
+		LEND_HEADER=/repo/tools/testing/selftests/bpf/test_kmods/bpf_test_lend.h modules
 }
 
 ensure_rig() {

@@ -1,19 +1,24 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# In the toolchain: configure /build as tinyconfig plus the named fragments.
+# In the toolchain: configure /build as tinyconfig plus the named fragments, less
+# the options that one of them says the kernel lacks.
 set -eu
 
-cd /linux
-fragments=("${@/#//repo/harness/config/}")
-
 # Made aside, because a .config that is merely touched rebuilds some files.
-export KCONFIG_CONFIG=/build/.config.new
-make O=/build tinyconfig
-scripts/kconfig/merge_config.sh -m -O /build "$KCONFIG_CONFIG" "${fragments[@]}" >/dev/null
-make O=/build olddefconfig
+aside=/build/kconfig
+mkdir -p $aside
 
-if grep -hE '^(CONFIG_|# CONFIG_.* is not set)' "${fragments[@]}" | grep -vxFf "$KCONFIG_CONFIG"; then
+cd /repo/harness/config
+grep -hE '^(CONFIG_|# CONFIG_.* is not set)' "$@" |
+	grep -vwFf <(sed -n 's/^# Lacks://p' "$@" | xargs -r printf 'CONFIG_%s\n') >$aside/wanted
+
+cd /linux
+make O=$aside tinyconfig
+scripts/kconfig/merge_config.sh -m -O $aside $aside/.config $aside/wanted >/dev/null
+make O=$aside olddefconfig
+
+if grep -vxFf $aside/.config $aside/wanted; then
 	echo "This kernel does not take the settings above. Correct harness/config." >&2
 	exit 1
 fi
-cmp -s "$KCONFIG_CONFIG" /build/.config || cp "$KCONFIG_CONFIG" /build/.config
+cmp -s $aside/.config /build/.config || cp $aside/.config /build/.config

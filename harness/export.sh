@@ -45,9 +45,10 @@ for mail in "$SCRATCH/mails"/*; do
 done
 paths A | tar -c -C "$tree" -T - | tar -x -C "$SCRATCH/files"
 
-comm -13 <(paths A) <(added_files | sort) | (cd "$REPO" && xargs -r rm --)
+added_files | sort >"$SCRATCH/added-before"
 rm "$stored"/*.patch
 cp "$SCRATCH/patches"/* "$stored"
+comm -23 "$SCRATCH/added-before" <(added_by_any_base) | (cd "$REPO" && xargs -r rm --)
 cp -R "$SCRATCH/files/." "$REPO"
 
 rm "$SCRATCH/series"/*

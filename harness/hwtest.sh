@@ -57,7 +57,7 @@ set +e
 {
 	describe
 	printf '\n== Selftests\n'
-	(cd "$selftests" && ./test_progs --watchdog-timeout 0 -a "${HWTEST_TESTS:-branch_snapshot_*}") ||
+	(cd "$selftests" && "$REPO/harness/test_progs.sh" -t "${HWTEST_TESTS:-branch_snapshot_}") ||
 		echo "FAILED: the selftests"
 	printf '\n== Cycles\n'
 	"$bench" --cycles || echo "FAILED: the benchmark"

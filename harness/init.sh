@@ -15,14 +15,14 @@ mount -t devpts devpts /dev/pts
 mount -t debugfs debugfs /sys/kernel/debug
 mount -t tracefs tracefs /sys/kernel/tracing
 mount -t bpf bpf /sys/fs/bpf
-mount -t 9p host /run/host
+mount -t 9p -o msize=512000 host /run/host
 ln -s /proc/self/fd /dev/fd
 ln -s fd/0 /dev/stdin
 ln -s fd/1 /dev/stdout
 ln -s fd/2 /dev/stderr
 cd /tmp
 if grep -qszx share /sys/bus/virtio/devices/*/mount_tag; then
-	mount -t 9p share /share
+	mount -t 9p -o msize=512000 share /share
 	cd /share
 fi
 

@@ -7,8 +7,6 @@ shopt -s inherit_errexit
 export LC_ALL=C
 
 REPO=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-LBR_CPUS=(snb hsw skl spr zen4)
-OTHER_CPUS=(v1 none)
 
 say() { printf '%s\n' "$*" >&2; }
 die() { say "lbrsnap: $*"; exit 1; }
@@ -33,11 +31,16 @@ choice() {
 
 bases=("$REPO"/patches/*)
 BASE=$(choice BASE "${BASE:-7.3}" "${bases[@]##*/}")
+LBR_CPUS=(snb hsw skl spr zen4)
+OTHER_CPUS=(v1 none)
+# 5.10 has neither a driver for AMD's LBR nor kfuncs.
+LENT_FIRST_ID=''
+[ "$BASE" != 5.10 ] || LBR_CPUS=(snb hsw skl spr) LENT_FIRST_ID=160
 CPU=$(choice CPU "${CPU:-skl}" "${LBR_CPUS[@]}" "${OTHER_CPUS[@]}")
 KERNEL=$(choice KERNEL "${KERNEL:-patched}" patched stock debug)
 CACHE=$(absolute "${CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/lbrsnap}")
 LINUX=${LINUX:+$(absolute "$LINUX")}
-export BASE CPU KERNEL CACHE LINUX
+export BASE CPU KERNEL CACHE LINUX LENT_FIRST_ID
 
 # A hook or a parent git must not point us at another repository.
 unset GIT_DIR GIT_INDEX_FILE GIT_WORK_TREE
@@ -57,7 +60,7 @@ step() {
 	local title=$1 log ticker status=0
 	shift
 	mkdir -p "$CACHE/logs"
-	log=$CACHE/logs/${title//[^a-zA-Z0-9.]/-}.log
+	log=$CACHE/logs/$BASE-${title//[^a-zA-Z0-9.]/-}.log
 	(
 		SECONDS=0
 		sleep 3

@@ -6,14 +6,24 @@
 #   modules  the test modules for this kernel, beside the patched kernel's test_progs
 # Outside the toolchain, "ours" takes SOURCE BUILD OUT and needs a mount namespace.
 set -eu
+shopt -s inherit_errexit
 
 jobs=-j$(nproc)
 selftests=${2:-/linux}/tools/testing/selftests/bpf build=${3:-/build} out=${4:-/build/selftests}
 
+# Before 5.13, bpftool is built only with its manual. Skeletons need that of the tree.
+make_bpftool() {
+	mkdir -p "$out/bpftool"
+	make -C "$selftests/../../../bpf/bpftool" "$jobs" OUTPUT="$out/bpftool/" >&2
+	echo "BPFTOOL=$out/bpftool/bpftool"
+}
+
 # clang 19 crashes on libarena, and some tests need options that the guest lacks.
 make_test_progs() {
+	local own_bpftool=''
 	mkdir -p "$out"
-	make -C "$selftests" "$jobs" O="$build" OUTPUT="$out" \
+	grep -q SKIP_DOCS "$selftests/Makefile" || own_bpftool=$(make_bpftool)
+	make -C "$selftests" "$jobs" O="$build" OUTPUT="$out" ${own_bpftool:+"$own_bpftool"} \
 		SKIP_DOCS=1 SKIP_LLVM=1 LIBARENA_SKEL= "$@" test_progs
 }
 
@@ -24,7 +34,7 @@ ours)
 	for dir in progs prog_tests; do
 		mkdir -p "$out/$dir"
 		rsync -a --delete --include='*branch_snapshot*' --include='*perf_branches.c' \
-			--exclude='*' "$dir/" "$out/$dir"
+			--include=btf_data.c --exclude='*' "$dir/" "$out/$dir"
 		mount --bind "$out/$dir" "$dir"
 	done
 	make_test_progs LSKELS= LSKELS_SIGNED= LSKELS_EXTRA= LINKED_SKELS=

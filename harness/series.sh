@@ -5,11 +5,13 @@
 
 need git git
 
-# The files that the stored patches add whole
-added_files() {
-	awk '/^diff --git/ { path = substr($4, 3) } /^new file mode/ { print path }' \
-		"$REPO/patches/$BASE"/*.patch | tr -d '\r'
+files_added_by() {
+	awk '/^diff --git/ { path = substr($4, 3) } /^new file mode/ { print path }' "$@" | tr -d '\r'
 }
+
+# The files that the stored patches add whole
+added_files() { files_added_by "$REPO/patches/$BASE"/*.patch; }
+added_by_any_base() { files_added_by "$REPO"/patches/*/*.patch | sort -u; }
 
 # write_series DIR, which exists
 write_series() {

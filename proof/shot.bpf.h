@@ -7,15 +7,29 @@
 #include <linux/bpf.h>
 #include <bpf/bpf_helpers.h>
 
+#include "rig/targets.h"
 #include "shared.h"
 
 char LICENSE[] SEC("license") = "GPL";
+
+/* A kernel without kfuncs has no program that runs on demand and can be preempted. */
+#ifdef LENT_FIRST_ID
+#define ON_DEMAND	"raw_tp"
+
+static int (*const rig_hook)(int) = (void *)LENT_FIRST_ID;
+static void (*const rig_irq_hook)(void) = (void *)LENT_FIRST_ID + 1;
+static void (*const rig_nmi_hook)(void) = (void *)LENT_FIRST_ID + 2;
+static void (*const rig_run_softirq)(void) = (void *)LENT_FIRST_ID + 3;
+static void (*const rig_cpuid)(__u32, void *, __u32) = (void *)LENT_FIRST_ID + 4;
+#else
+#define ON_DEMAND	"syscall"
 
 __ksym int rig_hook(int slot);
 __ksym void rig_irq_hook(void);
 __ksym void rig_nmi_hook(void);
 __ksym void rig_run_softirq(void);
 __ksym void rig_cpuid(__u32 leaf, void *rbx, __u32 rbx__sz);
+#endif
 
 #define query(leaf, object)	rig_cpuid(leaf, object, sizeof(*(object)))
 

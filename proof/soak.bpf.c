@@ -55,7 +55,7 @@ static __always_inline int take_and_audit(__u64 flags)
 	}
 
 /* It stays attached. On a debug kernel, the way here costs more than a snapshot. */
-SEC("fexit/rig_hook")
+SEC("fexit/" HOOK_TARGET)
 int on_fexit(void)
 {
 	for (int i = 0; i < SNAPSHOTS_PER_HIT; i++)
@@ -65,17 +65,17 @@ int on_fexit(void)
 }
 
 /* These come and go. */
-HOOK(on_fentry, "fentry/rig_hook", 0)
+HOOK(on_fentry, "fentry/" HOOK_TARGET, 0)
 HOOK(on_kprobe, "kprobe/rig_hook", 0)
-HOOK(early_fexit, "fexit/rig_hook", early_flags)
-HOOK(early_fentry, "fentry/rig_hook", early_flags)
+HOOK(early_fexit, "fexit/" HOOK_TARGET, early_flags)
+HOOK(early_fentry, "fentry/" HOOK_TARGET, early_flags)
 HOOK(early_tracepoint, "raw_tp/rig_hook_tp", early_flags)
 HOOK(early_kprobe, "kprobe/rig_hook", early_flags)
 HOOK(early_kretprobe, "kretprobe/rig_hook", early_flags)
 HOOK(early_session, "kprobe.session/rig_hook", early_flags)
 
-/* It can be preempted but not moved, so its log stays the same one. */
-SEC("syscall")
+/* It cannot be moved, so its log stays the same one. */
+SEC(ON_DEMAND)
 int work(void)
 {
 	int worker = current_worker();

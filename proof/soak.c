@@ -130,9 +130,10 @@ static void *toggle_programs(void *first_seed)
 		skel->progs.early_kretprobe, skel->progs.early_session,
 	};
 	struct bpf_link *links[ARRAY_SIZE(progs)] = {};
+	int nr = ARRAY_SIZE(progs) - !kernel_has_fprobes();
 
 	while (!stop) {
-		int i = rand_r(&own_seed) % ARRAY_SIZE(progs);
+		int i = rand_r(&own_seed) % nr;
 
 		bpf_link__destroy(links[i]);
 		links[i] = links[i] ? NULL : attached(bpf_program__attach(progs[i]));

@@ -19,14 +19,14 @@ int in_point;
 		return 0;					\
 	}
 
-HOOK(on_fexit, "fexit/rig_hook", IN_HOOK)
-HOOK(on_fentry, "fentry/rig_hook", IN_HOOK)
+HOOK(on_fexit, "fexit/" HOOK_TARGET, IN_HOOK)
+HOOK(on_fentry, "fentry/" HOOK_TARGET, IN_HOOK)
 HOOK(on_tracepoint, "raw_tp/rig_hook_tp", IN_HOOK)
 HOOK(on_kprobe, "kprobe/rig_hook", IN_HOOK)
 HOOK(on_kretprobe, "kretprobe/rig_hook", IN_HOOK)
 HOOK(on_kretprobe_multi, "kretprobe.multi/rig_hook", IN_HOOK)
-HOOK(on_irq_hook, "fexit/rig_irq_hook", IN_IRQ)
-HOOK(on_nmi_hook, "fexit/rig_nmi_hook", IN_NMI)
+HOOK(on_irq_hook, "fexit/" IRQ_HOOK_TARGET, IN_IRQ)
+HOOK(on_nmi_hook, "fexit/" NMI_HOOK_TARGET, IN_NMI)
 
 /* The stock kernel has no status, and leaves the reason as it was. */
 static __always_inline void finish(struct shot *shot)
@@ -66,20 +66,20 @@ static __always_inline int visit_hook(void)
 	return 0;
 }
 
-SEC("syscall")
+SEC(ON_DEMAND)
 int from_task(void)
 {
 	return visit_hook();
 }
 
-SEC("syscall")
+SEC(ON_DEMAND)
 int from_softirq(void)
 {
 	rig_run_softirq();
 	return 0;
 }
 
-SEC("fentry/rig_in_softirq")
+SEC("fentry/" IN_SOFTIRQ_TARGET)
 int in_softirq(void)
 {
 	return visit_hook();
@@ -102,7 +102,7 @@ int in_irq(void)
 	return 0;
 }
 
-SEC("fentry/rig_in_nmi")
+SEC("fentry/" IN_NMI_TARGET)
 int in_nmi(void)
 {
 	query(QUERY_MARK, &shots[IN_NMI].before);

@@ -209,6 +209,7 @@ bool sweep(unsigned int first_seed, unsigned int points, const char *only_hook)
 
 	for (const struct hook *hook = hooks; hook < hooks + ARRAY_SIZE(hooks); hook++) {
 		if ((hook->early && !kernel_has_early_stop()) ||
+		    (strstr(hook->name, "multi") && !kernel_has_fprobes()) ||
 		    (only_hook && strcmp(hook->name, only_hook)))
 			continue;
 

@@ -28,7 +28,8 @@ gives() {
 	return 1
 }
 
-quiet_kernel() { ! dmesg | grep -A30 -E 'WARNING:|BUG:|Oops|unchecked MSR|Uhhuh|loop stuck'; }
+# QEMU's CPU has no IBRS, which 5.10 warns of.
+quiet_kernel() { ! dmesg | grep -v RETBleed | grep -A30 -E 'WARNING:|BUG:|Oops|unchecked MSR|Uhhuh|loop stuck'; }
 
 # limit_sample_rate HZ: the kernel takes a new limit only while it may adjust it
 limit_sample_rate() {
@@ -36,3 +37,6 @@ limit_sample_rate() {
 	echo "$1" >/proc/sys/kernel/perf_event_max_sample_rate
 	echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent
 }
+
+# kernel_has OPTION: in the guest
+kernel_has() { grep -qx "CONFIG_$1=y" /build/.config; }

@@ -16,6 +16,10 @@ kernel == "patched" && row == "unread" && limit != "-" {
 	verdict(within, sprintf("unread %s, %s: %d reads, %d writes", hook, mode, reads, writes))
 }
 
+kernel == "patched" && row == "bystander" {
+	verdict(within, sprintf("%s without a stack, %s: %d reads, %d writes", event, mode, reads, writes))
+}
+
 # The model against the driver's source, and against listings from real machines
 cpu == "skl" && kernel == "stock" && row == "cost" && filter == "any" {
 	verdict(reads == 99 && writes == 5, "stock costs 99 reads and 5 writes, " call ", n = " asked)

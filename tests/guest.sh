@@ -14,7 +14,7 @@ cd "$selftests_dir" || exit
 
 # Prints "NAME OK|FAIL|SKIP" for each subtest, and for each test that has none.
 selftests() {
-	./test_progs --watchdog-timeout 0 -v "$@" 2>&1 | tee -a /tmp/selftests.log |
+	/repo/harness/test_progs.sh -v "$@" 2>&1 | tee -a /tmp/selftests.log |
 		sed -nE 's/^#[0-9/]+ +([^ ]+):(OK|FAIL|SKIP).*/\1 \2/p' |
 		awk '{ split($1, name, "/") } name[2] || !(name[1] in seen); { seen[name[1]] }'
 }
@@ -22,7 +22,7 @@ selftests() {
 # expected NAME: the result that is right on this CPU and kernel, if only one is
 expected() {
 	if [ -z "$has_lbr" ]; then
-		[[ $1 = *_unarmed || $1 = *_no_hw ]] && echo OK || echo SKIP
+		[[ $1 = *_unarmed || $1 = *_no_hw || $1 = *_number ]] && echo OK || echo SKIP
 	elif [ "$kernel" = stock ]; then
 		awk -v name="$1" -v cpu="$cpu" '!/^#/ && NF && name ~ "^" $1 && (NF == 2 || $3 ~ cpu) {
 			if ($2 != "-") print $2; exit }' /repo/tests/on-stock
@@ -32,7 +32,7 @@ expected() {
 }
 
 excuse() {
-	awk -F '\t+' -v name="$1" -v here="$cpu|$kernel" '!/^#/ && name ~ $1 "$" && $2 ~ here {
+	awk -F '\t+' -v name="$1" -v here="$cpu|$kernel|$BASE" '!/^#/ && name ~ $1 "$" && $2 ~ here {
 		print $3 }' /repo/tests/may-skip
 }
 
@@ -42,19 +42,21 @@ run_mainline_test() {
 	local early=/proc/sys/kernel/bpf_branch_snapshot_early result
 	[ "$cpu$kernel" != zen4patched ] || echo 1 >$early
 	for _ in 1 2 3; do
-		result=$(selftests -a get_branch_snapshot)
+		result=$(selftests -t get_branch_snapshot)
 		[[ $result = *FAIL ]] || break
 	done
 	[ ! -e $early ] || echo 0 >$early
 	echo "$result"
 }
 
+has_mainline_test() { [[ $kernel != debug && $cpu != v1 && $BASE != 5.10 ]]; }
+
 # Mainline's tests take v1, which lists an LBR, to have a usable one.
-tests='branch_snapshot_*'
+tests=branch_snapshot_
 [ "$cpu" = v1 ] || tests+=,perf_branches
 {
-	selftests -a "$tests"
-	[[ $kernel = debug || $cpu = v1 ]] || run_mainline_test
+	selftests -t "$tests"
+	! has_mainline_test || run_mainline_test
 } >/tmp/results
 
 while read -r name result; do
@@ -72,13 +74,13 @@ done </tmp/results
 # So that a test that vanishes, or a crash of test_progs, does not pass.
 # shellcheck disable=SC2013 # words are wanted
 all_tests_ran() {
-	for source in /repo/tools/testing/selftests/bpf/prog_tests/*.c; do
+	for source in /base/patched/tools/testing/selftests/bpf/prog_tests/branch_snapshot_*.c; do
 		for name in $(sed -n 's/^void serial_test_\(.*\)(void)$/\1/p' "$source"); do
 			grep -q "^${name}[ /]" /tmp/results
 		done
 	done
 	[ "$cpu" = v1 ] || grep -q '^perf_branches/' /tmp/results
-	[[ $kernel = debug || $cpu = v1 ]] || grep -q '^get_branch_snapshot ' /tmp/results
+	! has_mainline_test || grep -q '^get_branch_snapshot ' /tmp/results
 	! grep -E 'Caught signal' /tmp/selftests.log
 }
 check "every selftest ran" all_tests_ran

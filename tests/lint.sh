@@ -1,25 +1,28 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # In the toolchain: linters and type checkers, on our code only.
+# lint.sh CHECKPATCH [patches]
 . "$(dirname "$0")/check.sh"
 cd /repo || exit
+script=$1
 
 # Only a person signs off, the base has no history, and one entry lists all files.
 checkpatch() {
-	/linux/scripts/checkpatch.pl --strict --quiet --show-types --root=/base/stock --no-signoff \
-		--ignore UNKNOWN_COMMIT_ID,FILE_PATH_CHANGES "$@"
+	"$script" --strict --quiet --show-types --root="${script%/scripts/*}" \
+		--no-signoff --ignore UNKNOWN_COMMIT_ID,FILE_PATH_CHANGES "$@"
 }
 
 # User space has libc's types and not the kernel's macros. BPF programs use
-# volatile for settings, and macros to stamp out programs.
+# volatile for settings, weak kfuncs, and macros to stamp out programs.
 user_space=PREFER_KERNEL_TYPES,PREFER_DEFINED_ATTRIBUTE_MACRO,CAMELCASE
-user_space+=,VOLATILE,MACRO_WITH_FLOW_CONTROL,MACRO_ARG_REUSE
+user_space+=,VOLATILE,MACRO_WITH_FLOW_CONTROL,MACRO_ARG_REUSE,COMPLEX_MACRO,WEAK_DECLARATION
 
 for mail in /base/mbox/*; do
 	ignore=()
 	grep '^+++ ' "$mail" | grep -qv '^+++ b/tools/' || ignore=(--ignore "$user_space")
 	check "checkpatch ${mail##*/}" checkpatch "${ignore[@]}" "$mail"
 done
+[ "${2:-}" != patches ] || exit 0
 
 check "checkpatch on the model, bench and tests" \
 	checkpatch --ignore "$user_space" --file model/*.[ch] bench/*.[ch] proof/*.[ch] tests/*.[ch]
@@ -31,7 +34,7 @@ check shellcheck shellcheck .ci/run harness/*.sh bench/*.sh tests/*.sh
 sparse_and_warnings() {
 	local ours objects
 	mapfile -t ours < <(find arch include kernel -type f)
-	mapfile -t objects < <(printf '%s\n' "${ours[@]}" arch/x86/events/{amd,intel}/lbr.c | sed -n 's/\.c$/.o/p')
+	mapfile -t objects < <(cd /linux && printf '%s\n' "${ours[@]}" arch/x86/events/*/lbr.c | sed -n 's/\.c$/.o/p')
 
 	mkdir -p /base/lint.build
 	cp -p /build/.config /base/lint.build

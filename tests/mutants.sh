@@ -36,7 +36,7 @@ step "Building the mutants" build
 
 # caught NUMBER TEST
 caught() {
-	local test="./test_progs --watchdog-timeout 0 -a $2" failure=:FAIL
+	local test="/repo/harness/test_progs.sh -t $2" failure=:FAIL
 	[[ $2 != sweep* ]] || test="lbr-proof $2" failure='^lbr-proof: .* at step'
 	FOR_SWEEP=yes in_guest ". /repo/tests/check.sh; limit_sample_rate 100000000
 		cd /build/selftests && insmod /build/rig/rig.ko && $test || exit

@@ -30,7 +30,7 @@ check "perf stat counts" gives 0 '^[1-9][0-9]{4,},,instructions' perf stat -x, -
 
 # Each event, and the function that its hit leaves for the tracer
 declare -A hosts=(
-	[task:task_prctl_unknown]=__x64_sys_prctl
+	[task:task_rename]=__set_task_comm
 	[sched:sched_process_exec]=bprm_execve
 	[syscalls:sys_enter_openat]=do_syscall_64
 	[raw_syscalls:sys_exit]=do_syscall_64
@@ -45,7 +45,7 @@ declare -A hosts=(
 record_events() {
 	echo p:probe/entry do_prlimit >/sys/kernel/tracing/kprobe_events
 	perf record -q -o data -b -a -c 1 -m 1024 -e "$(IFS=,; echo "${!hosts[*]}")" -- \
-		sh -c 'for i in 1 2 3 4 5; do env true; done; perl -e "syscall 157, -1 for 1..9"'
+		sh -c 'for i in 1 2 3 4 5; do env true; done'
 	echo >/sys/kernel/tracing/kprobe_events
 	perf script -i data -F event,ip,sym,brstacksym >samples
 }

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# make test, and with "full", make test-full
+# The suites of one base, for all.sh. run.sh [full | short | compile]
 . "$(dirname "$0")/../harness/build.sh"
 . "$(dirname "$0")/../harness/boot.sh"
 . "$(dirname "$0")/check.sh"
@@ -14,13 +14,13 @@ suite() {
 	shift
 	wanted "$name" || return 0
 	set +e
-	(set -e; "$@") 2>&1 | sed -uE "s/^(ok|not ok|skip) /&$name: /"
+	(set -e; "$@") 2>&1 | sed -uE "s/^(ok|not ok|skip) /&$name, $BASE: /"
 	status=${PIPESTATUS[0]}
 	set -e
-	[ "$status" = 0 ] || echo "not ok $name: stopped with status $status"
+	[ "$status" = 0 ] || echo "not ok $name, $BASE: stopped with status $status"
 }
 
-wanted() { grep -qiE -- "$ONLY" <<<"$1"; }
+wanted() { grep -qiE -- "$ONLY" <<<"$1"$'\n'"$1, $BASE"; }
 
 # beside NAME COMMAND...: a suite, in the background once a core is free for it
 beside() {
@@ -36,10 +36,14 @@ unit_tests() {
 	in_root /base/bin/model-test
 }
 
+# The checkpatch of older bases does not know today's tags and macros.
 lint() {
+	local newest=$WORK
+	[ "$BASE" = 7.3 ] || newest=$CACHE/7.3
+	WORK=$newest BASE=7.3 LINUX='' ensure_source
 	rm -rf "$WORK/mbox"
 	cp -R "$SCRATCH/series" "$WORK/mbox"
-	in_root /repo/tests/lint.sh
+	in_root /repo/tests/lint.sh "/cache/${newest##*/}/stock/scripts/checkpatch.pl" "$@"
 }
 
 guest() { in_guest "/repo/tests/guest.sh $CPU $KERNEL $*"; }
@@ -65,11 +69,22 @@ all_selftests() {
 	guest /build/selftests-all
 }
 
+other_configs() {
+	local variant
+	for variant in "no BPF_SYSCALL" "no CPU_SUP_INTEL" "no PERF_BRANCH_HOLD" i386 arm64 \
+		"arm64, no PERF_EVENTS"; do
+		"$REPO/tests/each-patch.sh" "$variant" | sed -uE "s/^(ok|not ok) /&$variant: /"
+	done
+}
+
+has_mainline_helper() { grep -q get_branch_snapshot "$WORK/stock/include/uapi/linux/bpf.h"; }
+
 full_suites() {
 	local CPU=skl KERNEL
 
 	wait
 	for KERNEL in stock debug; do
+		[ $KERNEL = debug ] || has_mainline_helper || continue
 		ensure_selftests
 		ensure_rig
 	done
@@ -80,34 +95,43 @@ full_suites() {
 	for CPU in "${LBR_CPUS[@]}"; do
 		suite "guest, $CPU, debug" guest
 	done
-	for CPU in hsw zen4; do
+	for CPU in hsw "${LBR_CPUS[-1]}"; do
 		suite "soak, $CPU, debug" soak 50000
 	done
 	CPU=skl
 
 	KERNEL=stock
-	beside "perf test, $CPU, $KERNEL" perf_tests
-	on_cpus guest full "${LBR_CPUS[@]}"
-	on_cpus sweep 0 "${LBR_CPUS[@]}"
+	[ "$BASE" != 7.3 ] || beside "perf test, $CPU, $KERNEL" perf_tests
+	if has_mainline_helper; then
+		on_cpus guest full "${LBR_CPUS[@]}"
+		on_cpus sweep 0 "${LBR_CPUS[@]}"
+	fi
 
 	KERNEL=patched
+	beside "each patch in other configs" other_configs
 	beside mutants "$REPO/tests/mutants.sh"
 	beside "whole test_progs" all_selftests
 	beside "hwtest from source" in_guest "/repo/tests/hwtest.sh from-source"
 }
 
 all_suites() {
+	local guests=("${LBR_CPUS[@]}" "${OTHER_CPUS[@]}") soaks=(skl "${LBR_CPUS[-1]}")
+	if [ "$1" = short ]; then
+		LBR_CPUS=(hsw skl spr)
+		guests=("${LBR_CPUS[@]}" none) soaks=(skl)
+	fi
+
 	ensure_selftests
 	ensure_rig
 	echo "Testing on $(base_version)"
-	suite model unit_tests
-	beside "each patch" "$REPO/tests/each-patch.sh"
-	on_cpus guest "${1:-}" "${LBR_CPUS[@]}" "${OTHER_CPUS[@]}"
-	on_cpus sweep "$([ "${1:-}" = full ] && echo 0 || echo 40)" "${LBR_CPUS[@]}"
-	on_cpus soak 10000 skl zen4
+	[ "$1" = short ] || suite model unit_tests
+	beside "each patch" "$REPO/tests/each-patch.sh" guest
+	on_cpus guest "${1/short/}" "${guests[@]}"
+	on_cpus sweep "$([ "$1" = full ] && echo 0 || echo 40)" "${LBR_CPUS[@]}"
+	on_cpus soak 10000 "${soaks[@]}"
 	beside series "$REPO/tests/series.sh" "$WORK/stock"
 	beside lint lint
-	[ "${1:-}" != full ] || full_suites
+	[ "$1" != full ] || full_suites
 	wait
 
 	# The make targets take the lock themselves.
@@ -115,21 +139,17 @@ all_suites() {
 	suite make "$REPO/tests/make.sh"
 }
 
+compile_only() {
+	ensure_root
+	ensure_source
+	echo "Compiling on $(base_version)"
+	beside "last patch" "$REPO/tests/each-patch.sh" guest last
+	beside lint lint patches
+	beside series "$REPO/tests/series.sh" "$WORK/stock"
+	wait
+}
+
 ONLY=${ONLY:-}
 lock_cache
 stage_series
-results=$SCRATCH/results
-
-set +e
-(set -e; all_suites "$@") | tee "$results" | grep --line-buffered -v '^row'
-[ "${PIPESTATUS[0]}" = 0 ] || echo "not ok a build step failed" >>"$results"
-grep -qE '^(not )?ok ' "$results" || echo "not ok the name of no suite matches ${ONLY@Q}" >>"$results"
-
-! grep -q '^row' "$results" ||
-	sed -n 's/^row\t//p' "$results" | sort -s -k1,1 | awk -f "$REPO/proof/report.awk"
-
-echo
-grep '^not ok ' "$results"
-printf '%d passed, %d failed, %d skipped\n' "$(grep -c '^ok ' "$results")" \
-	"$(grep -c '^not ok ' "$results")" "$(grep -c '^skip ' "$results")"
-! grep -q '^not ok ' "$results"
+if [ "${1:-}" = compile ]; then compile_only; else all_suites "${1:-}"; fi

@@ -63,7 +63,7 @@ git_am_takes_mbox() {
 }
 
 every_file_is_in_a_patch() {
-	diff <(cd checkout && find Documentation arch include kernel tools -type f | sort) <(added_files | sort)
+	diff <(cd checkout && find Documentation arch include kernel tools -type f | sort) <(added_by_any_base)
 }
 
 takes_crlf() {
@@ -95,7 +95,7 @@ apply_refuses() {
 }
 make_older() { sed -i 's/^VERSION = .*/VERSION = 4/' linux/Makefile; commit_all linux; }
 make_dirty() { echo >>linux/Kbuild; }
-make_late_conflict() { sed -i 's/^BPF \[CORE\]/BPF [MOVED]/' linux/MAINTAINERS; commit_all linux; }
+make_late_conflict() { sed -i '/^BPF \[CORE\]\|^BROADCOM B44/s/$/ MOVED/' linux/MAINTAINERS; commit_all linux; }
 make_stray_file() { echo mine >"linux/$added"; echo '*' >linux/.git/info/exclude; }
 
 round_trip() {

@@ -29,7 +29,10 @@ shows_path() {
 	grep -B1 -E "^  $own more records went to" out |
 		grep -qE ' (do_prlimit|srso_.*safe_ret)\+0x[0-9a-f]+ +-> bpf_trampoline'
 }
-own=$([ "$1" = zen4 ] && echo '[0-9]+' || echo 6)
+# 5.10 calls a helper for the CPU's number.
+own=6
+[ "$BASE" != 5.10 ] || own=9
+[ "$1" != zen4 ] || own='[0-9]+'
 check "tool shows the path to a failure" shows_path
 [ "$1" = skl ] || exit 0
 
@@ -64,7 +67,17 @@ in_module() {
 		lbrsnap trace bpf_testmod_loop_test -- sh -c 'for i in 1 2; do head -c 99 /sys/kernel/bpf_testmod; done; :'
 	rmmod bpf_testmod
 }
-check "tool traces a function in a module" in_module
+if kernel_has DEBUG_INFO_BTF_MODULES; then
+	check "tool traces a function in a module" in_module
+else
+	check "tool refuses what would recurse" gives 125 'would crash' lbrsnap trace __rcu_read_lock -- true
+	check "tool traces a helper that it calls" gives 0 'interrupted another' \
+		lbrsnap trace bpf_get_current_pid_tgid -- lbrsnap trace do_prlimit -- true
+	bpftool=/build/selftests/bpftool/bpftool
+	check "bpftool lists the helper, and no reserved number" \
+		test "$($bpftool feature probe | grep -o 'bpf_get_branch_snapshot\|bpf_reserved' | sort -u)" = \
+		bpf_get_branch_snapshot
+fi
 
 stops_cleanly() {
 	lbrsnap trace do_prlimit -- sh -c 'touch started; exec sleep 600' >out &

@@ -5,9 +5,15 @@
 
 #include <linux/bpf.h>
 #include <linux/bpf_branch_snapshot.h>
+#include <linux/filter.h>
 #include <linux/perf_branch_hold.h>
 
+/* The site of a hold that the calling program's trampoline has opened, if it has */
+const void *bpf_trampoline_hit(void);
+
 #ifdef CONFIG_PERF_BRANCH_HOLD
+extern int sysctl_bpf_branch_early;
+
 void bpf_branch_early_note_call(struct bpf_prog *prog, u64 known_flags);
 void bpf_branch_early_forget(struct bpf_prog_aux *aux);
 int bpf_branch_early_inline(struct bpf_prog *prog, struct bpf_insn *insn_buf);

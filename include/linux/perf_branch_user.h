@@ -89,8 +89,8 @@ struct perf_branch_buffer {
 };
 
 struct perf_branch_buffer *perf_branch_buffer_get(struct perf_event *event);
-void perf_branch_buffer_save(struct perf_branch_buffer *buf, struct perf_event *event,
-			     struct perf_sample_data *data);
+struct perf_branch_stack *perf_branch_buffer_stack(struct perf_branch_buffer *buf,
+						   struct perf_event *event);
 
 static inline void perf_branch_buffer_put(struct perf_branch_buffer *buf)
 {

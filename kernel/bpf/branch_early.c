@@ -7,16 +7,18 @@
 #include <linux/bpf_branch_status.h>
 #include <linux/bpf_verifier.h>
 #include <linux/filter.h>
-#include <linux/sysctl.h>
 
-static int early_by_default __read_mostly;
+int sysctl_bpf_branch_early __read_mostly;
 
 static enum perf_branch_hook hook_of(const struct bpf_prog *prog)
 {
+	const struct bpf_prog *extended = prog->type == BPF_PROG_TYPE_EXT ? prog->aux->dst_prog :
+									    NULL;
+
 	if (prog->sleepable)
 		return PERF_BRANCH_HOOK_NONE;
 
-	switch (resolve_prog_type(prog)) {
+	switch (extended ? extended->type : prog->type) {
 	case BPF_PROG_TYPE_TRACING:
 		if (prog->expected_attach_type == BPF_TRACE_RAW_TP)
 			return PERF_BRANCH_HOOK_TRACEPOINT;
@@ -29,16 +31,8 @@ static enum perf_branch_hook hook_of(const struct bpf_prog *prog)
 	case BPF_PROG_TYPE_RAW_TRACEPOINT_WRITABLE:
 		return PERF_BRANCH_HOOK_TRACEPOINT;
 	case BPF_PROG_TYPE_KPROBE:
-		switch (prog->expected_attach_type) {
-		case BPF_TRACE_KPROBE_MULTI:
-		case BPF_TRACE_KPROBE_SESSION:
-			return PERF_BRANCH_HOOK_FPROBE;
-		case BPF_TRACE_UPROBE_MULTI:
-		case BPF_TRACE_UPROBE_SESSION:
-			return PERF_BRANCH_HOOK_NONE;
-		default:
-			return PERF_BRANCH_HOOK_KPROBE;
-		}
+		/* Also for fprobes, and for uprobes, which are never inside a hold */
+		return PERF_BRANCH_HOOK_KPROBE;
 	default:
 		return PERF_BRANCH_HOOK_NONE;
 	}
@@ -59,7 +53,7 @@ void bpf_branch_early_note_call(struct bpf_prog *prog, u64 known_flags)
 	/* An extension runs within the hit of the program that it extends. */
 	if (!hook || prog->aux->branch_hook || prog->type == BPF_PROG_TYPE_EXT)
 		return;
-	if (!(known_flags & BPF_F_BRANCH_EARLY) && !READ_ONCE(early_by_default))
+	if (!(known_flags & BPF_F_BRANCH_EARLY) && !READ_ONCE(sysctl_bpf_branch_early))
 		return;
 	if (!perf_branch_snapshot_routine())
 		return;
@@ -76,10 +70,9 @@ void bpf_branch_early_forget(struct bpf_prog_aux *aux)
 
 static bool hold_is_mine(enum perf_branch_hook hook)
 {
-	/* All programs of one trampoline hit share its run context. */
 	return perf_branch_hold_is_mine(hook) &&
 	       (hook != PERF_BRANCH_HOOK_TRAMPOLINE ||
-		this_cpu_read(perf_branch_holds.site) == current->bpf_ctx);
+		this_cpu_read(perf_branch_holds.site) == bpf_trampoline_hit());
 }
 
 static long held_status(void *buf, u32 size)
@@ -159,24 +152,3 @@ int bpf_branch_early_inline(struct bpf_prog *prog, struct bpf_insn *insn_buf)
 
 	return insn - insn_buf;
 }
-
-#ifdef CONFIG_SYSCTL
-static const struct ctl_table branch_early_sysctls[] = {
-	{
-		.procname	= "bpf_branch_snapshot_early",
-		.data		= &early_by_default,
-		.maxlen		= sizeof(early_by_default),
-		.mode		= 0644,
-		.proc_handler	= proc_dointvec_minmax,
-		.extra1		= SYSCTL_ZERO,
-		.extra2		= SYSCTL_ONE,
-	},
-};
-
-static int __init branch_early_sysctl_init(void)
-{
-	register_sysctl_init("kernel", branch_early_sysctls);
-	return 0;
-}
-late_initcall(branch_early_sysctl_init);
-#endif

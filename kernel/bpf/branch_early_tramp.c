@@ -1,14 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Which programs of a trampoline run under a branch hold. */
 #include <linux/bpf.h>
+#include <linux/bpf_branch_early_tramp.h>
+#include <linux/filter.h>
 #include <linux/string.h>
 
-static bool wants_hold(const struct bpf_tramp_nodes *phase)
+static bool wants_hold(const struct bpf_branch_phase *phase)
 {
 	int i;
 
-	for (i = 0; i < phase->nr_nodes; i++)
-		if (phase->nodes[i]->link->prog->aux->branch_hook)
+	for (i = 0; i < phase->nr; i++)
+		if (phase->prog_of(phase->slots[i])->aux->branch_hook)
 			return true;
 
 	return false;
@@ -21,42 +23,41 @@ static bool can_be_held(const struct bpf_prog *prog)
 }
 
 /* Keeps the order within both parts, and returns the size of the first. */
-static int move_holdable_first(struct bpf_tramp_nodes *phase)
+static int move_holdable_first(struct bpf_branch_phase *phase)
 {
 	int i, nr = 0;
 
-	for (i = 0; i < phase->nr_nodes; i++) {
-		struct bpf_tramp_node *node = phase->nodes[i];
+	for (i = 0; i < phase->nr; i++) {
+		void *slot = phase->slots[i];
 
-		if (!can_be_held(node->link->prog))
+		if (!can_be_held(phase->prog_of(slot)))
 			continue;
 
-		memmove(&phase->nodes[nr + 1], &phase->nodes[nr], (i - nr) * sizeof(node));
-		phase->nodes[nr++] = node;
+		memmove(&phase->slots[nr + 1], &phase->slots[nr], (i - nr) * sizeof(slot));
+		phase->slots[nr++] = slot;
 	}
 
 	return nr;
 }
 
 /**
- * bpf_trampoline_plan_holds - set nr_held for the entry and the exit programs
- * @tnodes: the programs of a trampoline, by enum bpf_tramp_prog_type
+ * bpf_branch_plan_holds - order a trampoline's programs, and set nr_held
+ * @entry: those that run before the function
+ * @exit: those that run after it
  *
  * Each phase has its own hold, so that the function's branches are recorded.
  */
-void bpf_trampoline_plan_holds(struct bpf_tramp_nodes *tnodes)
+void bpf_branch_plan_holds(struct bpf_branch_phase *entry, struct bpf_branch_phase *exit)
 {
-	struct bpf_tramp_nodes *fentry = &tnodes[BPF_TRAMP_FENTRY];
-	struct bpf_tramp_nodes *fexit = &tnodes[BPF_TRAMP_FEXIT];
 	int nr_entry, nr_exit;
 
-	if (!wants_hold(fentry) && !wants_hold(fexit))
+	if (!wants_hold(entry) && !wants_hold(exit))
 		return;
 
 	/* Both, as a session finds its cookie by its position in each. */
-	nr_entry = move_holdable_first(fentry);
-	nr_exit = move_holdable_first(fexit);
+	nr_entry = move_holdable_first(entry);
+	nr_exit = move_holdable_first(exit);
 
-	fentry->nr_held = wants_hold(fentry) ? nr_entry : 0;
-	fexit->nr_held = wants_hold(fexit) ? nr_exit : 0;
+	entry->nr_held = wants_hold(entry) ? nr_entry : 0;
+	exit->nr_held = wants_hold(exit) ? nr_exit : 0;
 }

@@ -8,8 +8,14 @@
 #include <linux/irqflags.h>
 #include <linux/perf_branch_snapshot.h>
 
-DEFINE_STATIC_CALL_RET0(perf_snapshot_branch_stack, perf_snapshot_branch_stack_t);
+static int no_branch_snapshot(struct perf_branch_entry *entries, unsigned int cnt)
+{
+	return 0;
+}
 
+DEFINE_STATIC_CALL(perf_snapshot_branch_stack, no_branch_snapshot);
+
+static perf_snapshot_branch_stack_t *driver_snapshot __ro_after_init;
 static perf_branch_status_t *driver_status __ro_after_init;
 
 /**
@@ -22,6 +28,7 @@ static perf_branch_status_t *driver_status __ro_after_init;
 void __init perf_branch_snapshot_register(perf_snapshot_branch_stack_t *snapshot,
 					  perf_branch_status_t *status)
 {
+	driver_snapshot = snapshot;
 	driver_status = status;
 	static_call_update(perf_snapshot_branch_stack, snapshot);
 }
@@ -33,9 +40,7 @@ void __init perf_branch_snapshot_register(perf_snapshot_branch_stack_t *snapshot
  */
 perf_snapshot_branch_stack_t *perf_branch_snapshot_routine(void)
 {
-	void *routine = static_call_query(perf_snapshot_branch_stack);
-
-	return routine == (void *)__static_call_return0 ? NULL : routine;
+	return driver_snapshot;
 }
 
 /**

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Branch stacks for samples of events that have no counter. */
-#include <linux/cleanup.h>
 #include <linux/irqflags.h>
 #include <linux/mutex.h>
 #include <linux/percpu.h>
+#include <linux/perf_branch_snapshot.h>
 #include <linux/perf_branch_user.h>
 #include <linux/sched.h>
 #include <linux/slab.h>
@@ -35,20 +35,19 @@ u64 __weak arch_perf_branch_filter(void)
 
 static int alloc_buffers(void)
 {
-	size_t size = struct_size_t(struct perf_branch_buffer, stack.entries,
-				    PERF_BRANCH_MAX_RECORDS);
-	int level;
+	size_t size = offsetof(struct perf_branch_buffer, stack.entries[PERF_BRANCH_MAX_RECORDS]);
+	int level, err = 0;
 
-	guard(mutex)(&buffers_mutex);
-
-	for (level = 0; level < PERF_NR_CONTEXTS; level++) {
+	mutex_lock(&buffers_mutex);
+	for (level = 0; level < PERF_NR_CONTEXTS && !err; level++) {
 		if (!buffers[level])
 			buffers[level] = __alloc_percpu(size, __alignof__(*buffers[0]));
 		if (!buffers[level])
-			return -ENOMEM;
+			err = -ENOMEM;
 	}
+	mutex_unlock(&buffers_mutex);
 
-	return 0;
+	return err;
 }
 
 static atomic_t *site_of(struct perf_event *event)
@@ -63,39 +62,47 @@ static atomic_t *site_of(struct perf_event *event)
 	return NULL;
 }
 
-/* A parent outlives its children, and so counts for them. */
-int perf_branch_user_init(struct perf_event *event)
+static int claim_recorder(struct perf_branch_user *user)
 {
-	struct perf_branch_user *user __free(kfree) = kzalloc_obj(*user);
 	int err;
-
-	if (!user)
-		return -ENOMEM;
-
-	if (event->parent) {
-		*user = *event->parent->branch_user;
-		user->event = event;
-		event->branch_user = no_free_ptr(user);
-		return 0;
-	}
 
 	if (!perf_branch_snapshot_routine())
 		return -EOPNOTSUPP;
 
-	user->event = event;
 	err = alloc_buffers() ?: arch_perf_branch_user_init(user);
 	if (err)
 		return err;
 
 	/* An event that only counts still arms the recorder, for BPF programs. */
-	if (is_sampling_event(event))
-		user->site = site_of(event);
+	if (is_sampling_event(user->event))
+		user->site = site_of(user->event);
 	if (user->site)
 		atomic_inc(user->site);
 
 	static_branch_inc(&perf_branch_users_exist);
-	event->branch_user = no_free_ptr(user);
 	return 0;
+}
+
+/* A parent outlives its children, and so counts for them. */
+int perf_branch_user_init(struct perf_event *event)
+{
+	struct perf_branch_user *user = kzalloc_obj(*user);
+	int err;
+
+	if (!user)
+		return -ENOMEM;
+
+	if (event->parent)
+		*user = *event->parent->branch_user;
+	user->event = event;
+
+	err = event->parent ? 0 : claim_recorder(user);
+	if (err)
+		kfree(user);
+	else
+		event->branch_user = user;
+
+	return err;
 }
 
 void perf_branch_user_destroy(struct perf_event *event)
@@ -194,17 +201,15 @@ struct perf_branch_buffer *perf_branch_buffer_get(struct perf_event *event)
  * Records that were taken for another filter may be ones that this user has no
  * right to. An empty stack is still a stack, or the sample would lack its hw_idx.
  */
-void perf_branch_buffer_save(struct perf_branch_buffer *buf, struct perf_event *event,
-			     struct perf_sample_data *data)
+struct perf_branch_stack *perf_branch_buffer_stack(struct perf_branch_buffer *buf,
+						   struct perf_event *event)
 {
 	static struct perf_branch_stack empty = { .hw_idx = -1ULL };
-	struct perf_branch_stack *stack = &empty;
 
-	if (buf && buf->filter == event->branch_user->filter) {
-		stack = &buf->stack;
-		stack->nr = buf->nr;
-		stack->hw_idx = -1ULL;
-	}
+	if (!buf || buf->filter != event->branch_user->filter)
+		return &empty;
 
-	perf_sample_save_brstack(data, event, stack, NULL);
+	buf->stack.nr = buf->nr;
+	buf->stack.hw_idx = -1ULL;
+	return &buf->stack;
 }

@@ -3,8 +3,8 @@
  * Branch holds for BPF programs on tracepoints.
  *
  * An ordinary tracepoint holds around all of its probes while an early program
- * is attached. The probes of the system call tracepoints may sleep, so there
- * the hold covers only the programs of one link or one event.
+ * is attached. On one whose probes may sleep, and for the event of one system
+ * call, the hold covers only the programs of one link or one event.
  *
  * Other tracepoints can be hit within a hold without opening one, so their
  * programs count themselves as nested.

@@ -2,6 +2,7 @@
 /* Branch holds for tracepoint and kprobe events that sample branch stacks */
 #include <linux/perf_branch_early.h>
 #include <linux/perf_branch_hold.h>
+#include <linux/syscalls.h>
 #include <linux/trace_events.h>
 #include <linux/tracepoint.h>
 
@@ -61,15 +62,23 @@ void perf_branch_early_put(struct perf_event *event)
 	static_branch_dec(&perf_branch_hook_keys[hook]);
 }
 
+static bool is_held(struct trace_event_call *call)
+{
+	enum perf_branch_hook hook = hook_of(call);
+
+	/* A system call is inside no other hit, but may be held for someone else. */
+	if (call && is_syscall_trace_event(call))
+		return perf_branch_hold_is_mine(PERF_BRANCH_HOOK_TRACEPOINT);
+
+	return hook && perf_branch_hold_is_mine(hook) &&
+	       (hook != PERF_BRANCH_HOOK_TRACEPOINT ||
+		this_cpu_read(perf_branch_holds.site) == call->tp);
+}
+
 /* Fill @buf and return true, if the recorder is held for the hit of @event. */
 bool perf_branch_early_read(struct perf_event *event, struct perf_branch_buffer *buf)
 {
-	enum perf_branch_hook hook = hook_of(event->tp_event);
-
-	if (!hook || !perf_branch_hold_is_mine(hook))
-		return false;
-	if (hook == PERF_BRANCH_HOOK_TRACEPOINT &&
-	    this_cpu_read(perf_branch_holds.site) != event->tp_event->tp)
+	if (!is_held(event->tp_event))
 		return false;
 
 	buf->nr = perf_branch_hold_read(buf->stack.entries, PERF_BRANCH_MAX_RECORDS);

@@ -6,6 +6,8 @@
 #include <linux/module.h>
 #include <linux/nmi.h>
 
+#include "targets.h"
+
 #define CREATE_TRACE_POINTS
 #include "rig_trace.h"
 
@@ -15,19 +17,17 @@ static __always_inline void take_branches(const int gap)
 	asm volatile(".rept 33; jmp 1f; .fill %c0, 1, 0xcc\n1:\n.endr" : : "i" (gap));
 }
 
-__bpf_hook_start();
+__bpf_kfunc_start_defs();
 
-noinline void rig_in_softirq(void)
+__bpf_kfunc void rig_in_softirq(void)
 {
 	asm volatile("nop");
 }
 
-noinline void rig_in_nmi(void)
+__bpf_kfunc void rig_in_nmi(void)
 {
 	asm volatile("nop; nop");
 }
-
-__bpf_hook_end();
 
 static void run_tasklet(struct tasklet_struct *tasklet)
 {
@@ -42,8 +42,6 @@ static int on_nmi(unsigned int type, struct pt_regs *regs)
 	rig_in_nmi();
 	return NMI_HANDLED;
 }
-
-__bpf_kfunc_start_defs();
 
 /* One for each level, as a program does not run inside itself. */
 __bpf_kfunc int rig_hook(int slot)
@@ -77,6 +75,20 @@ __bpf_kfunc void rig_cpuid(u32 leaf, void *rbx, u32 rbx__sz)
 
 __bpf_kfunc_end_defs();
 
+#ifdef LENT_FIRST_ID
+static const struct lent_function lent[] = {
+	LENT(rig_hook, HOOK_TARGET),
+	LENT(rig_irq_hook, IRQ_HOOK_TARGET),
+	LENT(rig_nmi_hook, NMI_HOOK_TARGET),
+	LENT(rig_run_softirq, NULL),
+	LENT(rig_cpuid, NULL),
+	LENT(rig_in_softirq, IN_SOFTIRQ_TARGET),
+	LENT(rig_in_nmi, IN_NMI_TARGET),
+};
+
+#define offer_functions()	lend(lent, ARRAY_SIZE(lent))
+#define withdraw_functions()	unlend()
+#else
 BTF_KFUNCS_START(rig_ids)
 BTF_ID_FLAGS(func, rig_hook)
 BTF_ID_FLAGS(func, rig_irq_hook)
@@ -90,14 +102,26 @@ static const struct btf_kfunc_id_set rig_set = {
 	.set	= &rig_ids,
 };
 
+#define offer_functions()	register_btf_kfunc_id_set(BPF_PROG_TYPE_UNSPEC, &rig_set)
+#define withdraw_functions()
+#endif
+
 static int __init rig_init(void)
 {
-	return register_btf_kfunc_id_set(BPF_PROG_TYPE_UNSPEC, &rig_set) ?:
-	       register_nmi_handler(NMI_LOCAL, on_nmi, 0, "rig");
+	int err = register_nmi_handler(NMI_LOCAL, on_nmi, 0, "rig");
+
+	if (!err) {
+		err = offer_functions();
+		if (err)
+			unregister_nmi_handler(NMI_LOCAL, "rig");
+	}
+
+	return err;
 }
 
 static void __exit rig_exit(void)
 {
+	withdraw_functions();
 	unregister_nmi_handler(NMI_LOCAL, "rig");
 	tasklet_kill(&tasklet);
 }

@@ -7,7 +7,6 @@
 #include <linux/perf_branch_hold.h>
 #include <linux/static_call.h>
 #include <linux/string.h>
-#include <linux/text-patching.h>
 
 #include <asm/lbr_hold.h>
 
@@ -17,7 +16,7 @@
 static_assert(offsetof(struct lbr_hold, state) == 0);
 static_assert(LBR_HOLD_FREE == 0 && LBR_HOLD_HELD == 1);
 static_assert(offsetof(struct lbr_switch, enable) == 0);
-static_assert(!((DEBUGCTLMSR_LBR | ARCH_LBR_CTL_LBREN | DBG_EXTN_CFG_LBRV2EN) & BRANCH_STOPPED));
+static_assert(!((DEBUGCTLMSR_LBR | ARCH_LBR_CTL_LBREN) & BRANCH_STOPPED));
 
 DEFINE_PER_CPU(u32, lbr_holdable_msr);
 static DEFINE_PER_CPU(u64, last_filter);
@@ -53,10 +52,10 @@ unsigned int arch_branch_read(struct perf_branch_entry *entries, unsigned int cn
 }
 
 /*
- * Copy arch_branch_stop() to @buf, for execution at @ip, and return its size.
+ * Copy arch_branch_stop() to @buf and return its size.
  * It leaves the first two arguments of perf_branch_hold_open() in place.
  */
-noinline int arch_branch_emit_stop(u8 *buf, void *ip)
+noinline int arch_branch_emit_stop(u8 *buf)
 {
 	u8 *start, *end;
 
@@ -68,7 +67,5 @@ noinline int arch_branch_emit_stop(u8 *buf, void *ip)
 		     : "=r" (start), "=r" (end));
 
 	memcpy(buf, start, end - start);
-	text_poke_apply_relocation(buf, ip, end - start, start, end - start);
-
 	return end - start;
 }

@@ -5,8 +5,8 @@
  * They count in cpuc->lbr_users but take no part in scheduling. The filter is
  * the hardware events' if there are any, and otherwise that of the oldest user.
  */
+#include <linux/cpu.h>
 #include <linux/perf_branch_user.h>
-#include <linux/topology.h>
 
 #include "perf_event.h"
 
@@ -26,8 +26,7 @@ static u64 records_selected_by(u64 br_sel)
 /* Before Sandy Bridge, only scheduling can share the filter among siblings. */
 static bool filter_is_shared(void)
 {
-	return x86_pmu.lbr_sel_map && !(x86_pmu.flags & PMU_FL_NO_HT_SHARING) &&
-	       __max_threads_per_core > 1;
+	return x86_pmu.lbr_sel_map && !(x86_pmu.flags & PMU_FL_NO_HT_SHARING) && cpu_smt_possible();
 }
 
 int arch_perf_branch_user_init(struct perf_branch_user *user)
@@ -35,8 +34,8 @@ int arch_perf_branch_user_init(struct perf_branch_user *user)
 	struct perf_event *event = user->event;
 	int err;
 
-	/* Both modes keep state that goes with a hardware event. */
-	if (branch_sample_call_stack(event) || branch_sample_counters(event))
+	/* A call stack is state that goes with a hardware event. */
+	if (event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
 		return -EOPNOTSUPP;
 	if (!x86_pmu.lbr_setup_filter || filter_is_shared())
 		return -EOPNOTSUPP;
@@ -52,12 +51,6 @@ int arch_perf_branch_user_init(struct perf_branch_user *user)
 void arch_perf_branch_user_destroy(struct perf_branch_user *user)
 {
 	x86_del_exclusive(x86_lbr_exclusive_lbr);
-}
-
-/* A hybrid CPU whose PMU did not come up has none, and gives empty stacks. */
-static struct pmu *core_pmu(struct cpu_hw_events *cpuc)
-{
-	return is_hybrid() ? cpuc->pmu : x86_get_pmu(smp_processor_id());
 }
 
 /*
@@ -77,8 +70,9 @@ void arch_perf_branch_user_add(struct perf_branch_user *user)
 	struct lbr_users *users = this_cpu_ptr(&lbr_users);
 	bool wipe = could_see_other_task(cpuc, user);
 	bool restart = wipe || !cpuc->lbr_users;
-	struct pmu *pmu = core_pmu(cpuc);
+	struct pmu *pmu = cpuc->pmu;
 
+	/* A hybrid CPU whose PMU did not come up has none, and gives empty stacks. */
 	if (!pmu)
 		return;
 	if (restart)
@@ -110,7 +104,7 @@ void arch_perf_branch_user_del(struct perf_branch_user *user)
 {
 	struct cpu_hw_events *cpuc = this_cpu_ptr(&cpu_hw_events);
 	struct lbr_users *users = this_cpu_ptr(&lbr_users);
-	struct pmu *pmu = core_pmu(cpuc);
+	struct pmu *pmu = cpuc->pmu;
 	bool restart;
 
 	if (!pmu)

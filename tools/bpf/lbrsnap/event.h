@@ -20,10 +20,8 @@ enum reason {
 	REASON_UNKNOWN = -1,
 };
 
-/* Task storage of the command and its descendants */
-struct mark {
-	__u32 started;		/* has run exec(), so it is no longer our own code */
-};
+/* Threads of the command and its descendants that can exist at a time */
+#define MAX_FOLLOWED	250000
 
 /* One return of the traced function */
 struct event {
@@ -33,6 +31,11 @@ struct event {
 	__s32 reason;		/* if there are no records */
 	__u32 pid;
 	char comm[COMM_SIZE];
+};
+
+struct scratch {
+	struct event event;
+	__u32 busy;
 };
 
 #endif

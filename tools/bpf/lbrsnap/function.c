@@ -35,6 +35,7 @@ static bool describe(struct function *function, const struct btf *btf, const cha
 
 	func = btf__type_by_id(btf, id);
 	*function = (struct function){ .name = strdup(btf__name_by_offset(btf, func->name_off)) };
+	function->nr_args = btf_vlen(btf__type_by_id(btf, func->type));
 
 	id = btf__resolve_type(btf, btf__type_by_id(btf, func->type)->type);
 	if (id <= 0)
@@ -77,10 +78,26 @@ static bool describe_in_modules(struct function *function, struct btf *vmlinux, 
 	return found;
 }
 
+/* Before Linux 5.12, a probe on the way to our own check would call itself without end. */
+static bool would_recurse(const struct btf *vmlinux, const char *name)
+{
+	static const char * const on_the_way[] = {
+		"bpf_get_smp_processor_id", "debug_smp_processor_id", "__rcu_read_lock",
+		"__rcu_read_unlock", "preempt_count_add", "preempt_count_sub",
+		"rcu_read_unlock_special", "rcu_read_unlock_strict", NULL,
+	};
+
+	for (size_t i = 0; on_the_way[i]; i++)
+		if (!strcmp(name, on_the_way[i]))
+			return btf__find_by_name_kind(vmlinux, "bpf_run_ctx", BTF_KIND_STRUCT) < 0;
+
+	return false;
+}
+
 int function_find(struct function *function, const char *name)
 {
 	struct btf *vmlinux = btf__load_vmlinux_btf();
-	bool found;
+	bool found, unsafe;
 
 	if (!vmlinux) {
 		complain("this kernel has no BTF. Use one built with CONFIG_DEBUG_INFO_BTF.");
@@ -88,12 +105,15 @@ int function_find(struct function *function, const char *name)
 	}
 
 	found = describe(function, vmlinux, name) || describe_in_modules(function, vmlinux, name);
+	unsafe = found && function->name && would_recurse(vmlinux, function->name);
 	btf__free(vmlinux);
 
-	if (!found)
+	if (unsafe)
+		complain("tracing %s would crash this kernel. Try its caller.", function->name);
+	else if (!found)
 		complain("no function '%s': misspelt, inlined, or in a module not loaded?", name);
 	else if (!function->name)
 		complain("out of memory");
 
-	return found && function->name ? 0 : -1;
+	return found && function->name && !unsafe ? 0 : -1;
 }

@@ -20,6 +20,7 @@ void complain(const char *fmt, ...) __attribute__((format(printf, 1, 2)));
 /* function.c */
 struct function {
 	char *name;
+	unsigned int nr_args;
 	unsigned int ret_size;	/* 0 if there is no value to show */
 	bool ret_signed;
 	bool ret_pointer;

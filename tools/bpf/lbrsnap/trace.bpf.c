@@ -1,52 +1,55 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/bpf.h>
+#include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
 #include "event.h"
 
 #define F_BRANCH_STATUS	1
 
-struct task_struct;
-
 char LICENSE[] SEC("license") = "GPL";
 
 const volatile __u32 cpu_mask;
-__u64 lost;
+const volatile __u32 nr_args;
+const volatile __u32 command_pid;
+const volatile __u64 pid_ns_dev, pid_ns_ino;
+__u64 lost, missed, unfollowed;
 
 /*
  * One per CPU, sized by the loader: an event does not fit the BPF stack, and
  * looking it up in a map would cost records.
  */
-struct event scratch[1] SEC(".data.scratch");
+struct scratch scratch[1] SEC(".data.scratch");
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 	__uint(max_entries, 16 << 20);
 } events SEC(".maps");
 
+/* By the address of the task, as older kernels have no task storage */
 struct {
-	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+	__uint(type, BPF_MAP_TYPE_HASH);
 	__uint(map_flags, BPF_F_NO_PREALLOC);
-	__type(key, int);
-	__type(value, struct mark);
-} marks SEC(".maps");
+	__uint(max_entries, MAX_FOLLOWED);
+	__type(key, __u64);
+	__type(value, __u8);
+} followed SEC(".maps");
 
-static struct mark *mark_of(struct task_struct *task, __u64 flags)
+static __always_inline int is_followed(__u64 task)
 {
-	return bpf_task_storage_get(&marks, task, NULL, flags);
+	return !!bpf_map_lookup_elem(&followed, &task);
 }
 
-SEC("fexit")
-int on_return(void *ctx)
+static __always_inline void follow(__u64 task)
 {
-	struct event *event = &scratch[bpf_get_smp_processor_id() & cpu_mask];
-	/* Before any test, for each taken branch pushes a record out. */
-	long size = bpf_get_branch_snapshot(event->records, sizeof(event->records), 0);
-	struct mark *mark = mark_of(bpf_get_current_task_btf(), 0);
+	__u8 yes = 1;
 
-	if (!mark || !mark->started)
-		return 0;
+	if (bpf_map_update_elem(&followed, &task, &yes, BPF_ANY))
+		__sync_fetch_and_add(&unfollowed, 1);
+}
 
+static __always_inline void send(struct event *event, long size, __u64 *ctx)
+{
 	event->nr_records = size > 0 ? size / sizeof(event->records[0]) : 0;
 	/* The reason is the first field of the status. */
 	if (!event->nr_records &&
@@ -55,34 +58,68 @@ int on_return(void *ctx)
 
 	event->pid = bpf_get_current_pid_tgid() >> 32;
 	bpf_get_current_comm(event->comm, sizeof(event->comm));
-	bpf_get_func_ret(ctx, &event->retval);
+
+	/* Kernels without that helper give each argument one slot. */
+	if (bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_get_func_ret))
+		bpf_get_func_ret(ctx, &event->retval);
+	else
+		bpf_probe_read_kernel(&event->retval, sizeof(event->retval), ctx + nr_args);
 
 	if (bpf_ringbuf_output(&events, event, sizeof(*event), 0))
 		__sync_fetch_and_add(&lost, 1);
+}
 
+SEC("fexit")
+int on_return(__u64 *ctx)
+{
+	struct scratch *mine = &scratch[bpf_get_smp_processor_id() & cpu_mask];
+	long size;
+
+	/* Older kernels run a program inside itself. */
+	if (__builtin_expect(mine->busy, 0)) {
+		__sync_fetch_and_add(&missed, 1);
+		return 0;
+	}
+	mine->busy = 1;
+
+	/* Before any other test, for each taken branch pushes a record out. */
+	size = bpf_get_branch_snapshot(mine->event.records, sizeof(mine->event.records), 0);
+	if (is_followed(bpf_get_current_task()))
+		send(&mine->event, size, ctx);
+
+	mine->busy = 0;
 	return 0;
 }
 
+/* Until now, the command's process has run our own code. */
 SEC("tp_btf/sched_process_exec")
-int on_exec(struct task_struct **args)
+int on_exec(__u64 *args)
 {
-	struct mark *mark = mark_of(args[0], 0);
+	struct bpf_pidns_info ids = { .tgid = bpf_get_current_pid_tgid() >> 32 };
 
-	if (mark)
-		mark->started = 1;
+	/* In another namespace, this leaves zeros. */
+	if (pid_ns_ino)
+		bpf_get_ns_current_pid_tgid(pid_ns_dev, pid_ns_ino, &ids, sizeof(ids));
+	if (ids.tgid == command_pid)
+		follow(args[0]);
 
 	return 0;
 }
 
 SEC("tp_btf/sched_process_fork")
-int on_fork(struct task_struct **args)
+int on_fork(__u64 *args)
 {
-	struct mark *mark = mark_of(args[0], 0);
+	if (is_followed(args[0]))
+		follow(args[1]);
 
-	if (mark)
-		mark = mark_of(args[1], BPF_LOCAL_STORAGE_GET_F_CREATE);
-	if (mark)
-		mark->started = 1;
+	return 0;
+}
 
+SEC("tp_btf/sched_process_free")
+int on_free(__u64 *args)
+{
+	__u64 task = args[0];
+
+	bpf_map_delete_elem(&followed, &task);
 	return 0;
 }

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
@@ -32,22 +33,36 @@ static int size_scratch(struct trace_bpf *bpf)
 		slots *= 2;
 	bpf->rodata->cpu_mask = slots - 1;
 
-	return bpf_map__set_value_size(bpf->maps.data_scratch, slots * sizeof(struct event));
+	return bpf_map__set_value_size(bpf->maps.data_scratch, slots * sizeof(struct scratch));
+}
+
+static int name_command(struct trace_bpf *bpf, pid_t pid)
+{
+	struct stat ns = {};
+
+	/* A kernel without PID namespaces has no such file. */
+	if (stat("/proc/self/ns/pid", &ns) && errno != ENOENT)
+		return -errno;
+
+	bpf->rodata->command_pid = pid;
+	bpf->rodata->pid_ns_dev = ns.st_dev;
+	bpf->rodata->pid_ns_ino = ns.st_ino;
+	return 0;
 }
 
 static int attach(struct session *session)
 {
 	const char *name = session->function.name;
 	struct trace_bpf *bpf = trace_bpf__open();
-	struct mark mark = {};
 	int err;
 
 	session->bpf = bpf;
 	err = bpf ? size_scratch(bpf) : -errno;
 	err = err ?: bpf_program__set_attach_target(bpf->progs.on_return, 0, name);
+	err = err ?: name_command(bpf, session->command.pid);
+	if (!err)
+		bpf->rodata->nr_args = session->function.nr_args;
 	err = err ?: trace_bpf__load(bpf);
-	err = err ?: bpf_map__update_elem(bpf->maps.marks, &session->command.pidfd, sizeof(int),
-					  &mark, sizeof(mark), BPF_ANY);
 	err = err ?: trace_bpf__attach(bpf);
 
 	if (err == -EPERM)
@@ -100,6 +115,7 @@ static int follow_command(struct session *session)
 static int summarise(const struct session *session)
 {
 	int prog_fd = bpf_program__fd(session->bpf->progs.on_return);
+	__u64 missed = session->bpf->bss->missed;
 	struct bpf_prog_info info = {};
 	__u32 size = sizeof(info);
 
@@ -109,8 +125,14 @@ static int summarise(const struct session *session)
 	else if (!session->calls)
 		complain("the command did not call %s", session->function.name);
 
-	if (!bpf_prog_get_info_by_fd(prog_fd, &info, &size) && info.recursion_misses)
-		complain("missed %llu calls that interrupted another one", info.recursion_misses);
+	if (session->bpf->bss->unfollowed)
+		complain("did not follow %llu threads: %d at a time is the most",
+			 session->bpf->bss->unfollowed, MAX_FOLLOWED);
+
+	if (!bpf_prog_get_info_by_fd(prog_fd, &info, &size))
+		missed += info.recursion_misses;
+	if (missed)
+		complain("missed %llu calls that interrupted another one", missed);
 
 	if (session->calls && !session->calls_with_records) {
 		complain("no call came with any branches");

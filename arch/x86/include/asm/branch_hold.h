@@ -20,21 +20,21 @@ DECLARE_PER_CPU(u32, lbr_holdable_msr);
  * field of lbr_hold is its state, and that of lbr_switch the enable bit.
  *
  * It is assembly because no compiler option may add a branch, and so that a JIT
- * can copy it.
+ * can copy it. For that, its addresses are absolute.
  */
 #define BRANCH_STOP_ASM					\
 	"	pushfq\n"				\
 	"	popq	%%rsi\n"			\
 	"	cli\n"					\
 	"	xorl	%%edi, %%edi\n"			\
-	"	movl	%%gs:lbr_holdable_msr(%%rip), %%ecx\n" \
+	"	movl	%%gs:lbr_holdable_msr, %%ecx\n"	\
 	"	testl	%%ecx, %%ecx\n"			\
 	"	jz	1f\n"				\
-	"	cmpb	$0, %%gs:lbr_hold(%%rip)\n"	\
+	"	cmpb	$0, %%gs:lbr_hold\n"		\
 	"	jne	1f\n"				\
-	"	movb	$1, %%gs:lbr_hold(%%rip)\n"	\
+	"	movb	$1, %%gs:lbr_hold\n"		\
 	"	rdmsr\n"				\
-	"	movl	lbr_switch(%%rip), %%edi\n"	\
+	"	movl	lbr_switch, %%edi\n"		\
 	"	andl	%%eax, %%edi\n"			\
 	"	xorl	%%edi, %%eax\n"			\
 	"	wrmsr\n"				\
@@ -58,6 +58,6 @@ static __always_inline bool arch_branch_was_live(u32 token)
 
 void arch_branch_restart(bool was_live);
 unsigned int arch_branch_read(struct perf_branch_entry *entries, unsigned int cnt);
-int arch_branch_emit_stop(u8 *buf, void *ip);
+int arch_branch_emit_stop(u8 *buf);
 
 #endif /* _ASM_X86_BRANCH_HOLD_H */

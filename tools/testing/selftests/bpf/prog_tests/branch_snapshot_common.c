@@ -170,6 +170,23 @@ void branch_env_unpin(struct branch_env *env)
 	sched_setaffinity(0, sizeof(env->old_cpus), &env->old_cpus);
 }
 
+void branch_drop_unknown_hooks(struct bpf_object *obj)
+{
+	struct bpf_program *prog;
+
+	bpf_object__for_each_program(prog, obj)
+		if (bpf_program__type(prog) == BPF_PROG_TYPE_UNSPEC)
+			bpf_program__set_autoload(prog, false);
+}
+
+bool branch_has_hook(struct bpf_program *prog)
+{
+	if (!bpf_program__autoload(prog))
+		branch_skip("this kernel has no such hook");
+
+	return bpf_program__autoload(prog);
+}
+
 bool branch_env_setup(struct branch_env *env)
 {
 	const char *enable_all = is_amd() ? "amd_pmu_lbr_enable_all" : "intel_pmu_lbr_enable_all";
@@ -188,6 +205,8 @@ bool branch_env_setup(struct branch_env *env)
 	}
 
 	env->skel = branch_snapshot__open();
+	if (env->skel)
+		branch_drop_unknown_hooks(env->skel->obj);
 	if (ASSERT_OK_PTR(env->skel, "open") &&
 	    ASSERT_OK(bpf_program__set_attach_target(env->skel->progs.after_wipe, 0, enable_all),
 		      "set_attach_target") &&

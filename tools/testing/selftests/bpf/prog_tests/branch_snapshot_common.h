@@ -53,6 +53,11 @@ int branch_read_number(const char *path);
 int branch_env_pin(struct branch_env *env);
 void branch_env_unpin(struct branch_env *env);
 
+/* Leave out the programs for hooks that the libbpf of this tree does not know. */
+void branch_drop_unknown_hooks(struct bpf_object *obj);
+/* If false, the test has skipped. */
+bool branch_has_hook(struct bpf_program *prog);
+
 /* Also load the module and programs. If false, the test has skipped or failed. */
 bool branch_env_setup(struct branch_env *env);
 void branch_env_cleanup(struct branch_env *env);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* BPF_F_BRANCH_EARLY on each kind of hook. */
-#include <linux/filter.h>
+#include <sys/prctl.h>
 #include "branch_snapshot_tap.h"
 #include "progs/branch_snapshot_early.h"
 #include "branch_snapshot_early.skel.h"
@@ -11,7 +11,8 @@
 #define EARLY_SYSCTL	"/proc/sys/kernel/bpf_branch_snapshot_early"
 #define JIT_SYSCTL	"/proc/sys/net/core/bpf_jit_enable"
 #define FUNCTION	"bpf_test_branches_take"
-#define TRACEPOINT_HOST	"bpf_testmod_test_read"
+#define TRACEPOINT	"task_rename"
+#define TRACEPOINT_HOST	"__set_task_comm"
 #define MAX_LINKS	64
 
 enum place { AT_ENTRY, AT_EXIT, AT_TRACEPOINT, AT_SYSCALL };
@@ -36,6 +37,16 @@ static bool attach(struct bpf_program *prog)
 	return keep(bpf_program__attach(prog));
 }
 
+static bool attach_if_known(struct bpf_program *prog)
+{
+	return !bpf_program__autoload(prog) || attach(prog);
+}
+
+static bool attach_to_event(struct bpf_program *prog, struct perf_event_attr *attr)
+{
+	return keep(bpf_program__attach_perf_event(prog, branch_event_open(attr, 0)));
+}
+
 static void detach_all(void)
 {
 	while (nr_links)
@@ -44,13 +55,16 @@ static void detach_all(void)
 
 static void trigger(enum place place)
 {
+	char name[16] = "";
+
+	prctl(PR_GET_NAME, name);
 	memset(skel->bss->shots, 0, sizeof(skel->bss->shots));
 	skel->bss->at_return = place == AT_EXIT;
 	/* Only now, as some hooks see the system calls of the checks too. */
 	skel->bss->test_tid = fixture.skel->bss->test_tid;
 
 	if (place == AT_TRACEPOINT)
-		trigger_module_test_read(1);
+		prctl(PR_SET_NAME, name);
 	else if (place == AT_SYSCALL)
 		syscall(__NR_getpgid, 0);
 	else
@@ -141,7 +155,8 @@ static void check_nested_get_nothing(enum place place)
 	skel->bss->provoke_nesting = true;
 
 	if (attach(skel->progs.nested_fentry) && attach(skel->progs.nested_fexit) &&
-	    attach(skel->progs.nested_kretprobe) && attach(skel->progs.nested_kretprobe_multi) &&
+	    attach(skel->progs.nested_kretprobe) &&
+	    attach_if_known(skel->progs.nested_kretprobe_multi) &&
 	    attach(skel->progs.nested_raw_tp) && attach(skel->progs.nested_tracepoint))
 		check_hook(place, -1);
 
@@ -181,7 +196,7 @@ static void test_hooks(void)
 	int i;
 
 	for (i = 0; i < ARRAY_SIZE(hooks); i++) {
-		if (!test__start_subtest(hooks[i].name))
+		if (!test__start_subtest(hooks[i].name) || !branch_has_hook(hooks[i].early))
 			continue;
 
 		if (attach(hooks[i].early) && attach(hooks[i].plain)) {
@@ -223,13 +238,12 @@ static void test_entry_and_exit(void)
 static void test_inside_function(void)
 {
 	const struct known_branch *path = fixture.skel->bss->kernel_path;
-
-	LIBBPF_OPTS(bpf_kprobe_opts, opts);
+	struct perf_event_attr attr = branch_tap_kprobe(FUNCTION, false, 0);
 
 	/* A jump that is the target of another cannot be optimised: this is int3. */
-	opts.offset = path[2].to - ksym_get_addr_local(ksyms, FUNCTION);
-	if (keep(bpf_program__attach_kprobe_opts(skel->progs.early_inside, FUNCTION, &opts)) &&
-	    keep(bpf_program__attach_kprobe_opts(skel->progs.plain_inside, FUNCTION, &opts))) {
+	attr.probe_offset = path[2].to - ksym_get_addr_local(ksyms, FUNCTION);
+	if (attach_to_event(skel->progs.early_inside, &attr) &&
+	    attach_to_event(skel->progs.plain_inside, &attr)) {
 		check_hook(AT_ENTRY, -1);
 		check_held(NEIGHBOUR);
 	}
@@ -237,13 +251,30 @@ static void test_inside_function(void)
 
 static void test_sys_enter(void)
 {
-	if (attach(skel->progs.early_sys_enter))
-		check_hook(AT_SYSCALL, -1);
+	struct branch_tap tap;
+	int tries = MAX_TRIES;
+
+	if (!attach(skel->progs.early_sys_enter))
+		return;
+	check_hook(AT_SYSCALL, -1);
+
+	/* The hold must not cost the events behind that tracepoint their stacks. */
+	if (!branch_tap_open(&tap, branch_tap_tracepoint("syscalls/sys_enter_getpgid", KERNEL_ANY)))
+		return;
+	do
+		trigger(AT_SYSCALL);
+	while (branch_tap_read(&tap) && tap.shot.ret <= 0 && --tries);
+	ASSERT_GT(tap.shot.ret, 0, "records in a sample");
+	branch_tap_close(&tap);
 }
 
 static void test_tail_call(void)
 {
-	if (attach(skel->progs.tail_caller)) {
+	int key = 0, callee = bpf_program__fd(skel->progs.tail_callee);
+
+	if (ASSERT_OK(bpf_map_update_elem(bpf_map__fd(skel->maps.tail_calls), &key, &callee, 0),
+		      "update") &&
+	    attach(skel->progs.tail_caller)) {
 		check_hook(AT_TRACEPOINT, 6);
 		check_held(NEIGHBOUR);
 	}
@@ -252,8 +283,8 @@ static void test_tail_call(void)
 /* The sleepable program would run first, were it not for the hold. */
 static void test_sleepable_on_trampoline(void)
 {
-	if (attach(skel->progs.early_syscall_fentry) && attach(skel->progs.cookie_one) &&
-	    attach(skel->progs.cookie_two) && attach(skel->progs.sleepable_fentry)) {
+	if (attach(skel->progs.early_syscall_fentry) && attach_if_known(skel->progs.cookie_one) &&
+	    attach_if_known(skel->progs.cookie_two) && attach(skel->progs.sleepable_fentry)) {
 		check_hook(AT_SYSCALL, -1);
 		check_plain(NEIGHBOUR);
 		ASSERT_EQ(skel->bss->cookie_mistakes, 0, "session cookies");
@@ -262,7 +293,8 @@ static void test_sleepable_on_trampoline(void)
 
 static void test_sleepable_on_event(void)
 {
-	if (attach(skel->progs.early_syscall) && attach(skel->progs.sleepable_syscall)) {
+	if (branch_has_hook(skel->progs.sleepable_syscall) &&
+	    attach(skel->progs.early_syscall) && attach(skel->progs.sleepable_syscall)) {
 		trigger(AT_SYSCALL);
 		check_plain(FIRST);
 		check_plain(NEIGHBOUR);
@@ -280,16 +312,11 @@ static void test_chosen_by_core(void)
 /* A child's copy of the event must not count as a user that went away. */
 static void test_inherited_event(void)
 {
-	struct perf_event_attr attr = {
-		.size = sizeof(attr),
-		.type = branch_read_number("/sys/bus/event_source/devices/kprobe/type"),
-		.kprobe_func = ptr_to_u64(FUNCTION),
-		.inherit = 1,
-	};
+	struct perf_event_attr attr = branch_tap_kprobe(FUNCTION, false, 0);
 	pid_t child;
 
-	if (!keep(bpf_program__attach_perf_event(skel->progs.early_kprobe,
-						 branch_event_open(&attr, 0))))
+	attr.inherit = 1;
+	if (!attach_to_event(skel->progs.early_kprobe, &attr))
 		return;
 
 	child = fork();
@@ -325,8 +352,7 @@ static void test_samples(void)
 {
 	check_samples(branch_tap_kprobe(FUNCTION, false, KERNEL_ANY), AT_ENTRY);
 	check_samples(branch_tap_kprobe(FUNCTION, true, KERNEL_ANY), AT_EXIT);
-	check_samples(branch_tap_tracepoint("bpf_testmod/" TRACEPOINT_HOST, KERNEL_ANY),
-		      AT_TRACEPOINT);
+	check_samples(branch_tap_tracepoint("task/" TRACEPOINT, KERNEL_ANY), AT_TRACEPOINT);
 }
 
 static void test_not_asked_for(void)
@@ -356,7 +382,7 @@ static void check_sysctl(const char *value, const char *jit, __u64 expected_flag
 	status = (void *)plain->bss->area.buf;
 	plain->bss->size = sizeof(*status);
 	plain->bss->flags = BPF_F_BRANCH_STATUS;
-	if (keep(bpf_program__attach_raw_tracepoint(plain->progs.call_helper, TRACEPOINT_HOST))) {
+	if (keep(bpf_program__attach_raw_tracepoint(plain->progs.call_helper, TRACEPOINT))) {
 		trigger(AT_TRACEPOINT);
 		ASSERT_EQ(plain->bss->ret, sizeof(*status), "status");
 		ASSERT_EQ(status->flags, expected_flags, "kind of snapshot");
@@ -381,46 +407,28 @@ static void test_sysctl(void)
 	check_sysctl("1", "0", BPF_F_BRANCH_EARLY);
 }
 
-/* Attach a new, empty program where @model attaches, and return the link. */
-static int attach_empty_fexit(struct bpf_program *model)
-{
-	const struct bpf_insn insns[] = { BPF_MOV64_IMM(BPF_REG_0, 0), BPF_EXIT_INSN() };
-	struct bpf_prog_info info = {};
-	__u32 size = sizeof(info);
-	int prog_fd, link_fd;
-
-	LIBBPF_OPTS(bpf_prog_load_opts, opts, .expected_attach_type = BPF_TRACE_FEXIT);
-
-	ASSERT_OK(bpf_prog_get_info_by_fd(bpf_program__fd(model), &info, &size), "prog_info");
-	opts.attach_btf_id = info.attach_btf_id;
-	opts.attach_btf_obj_fd = bpf_btf_get_fd_by_id(info.attach_btf_obj_id);
-
-	prog_fd = bpf_prog_load(BPF_PROG_TYPE_TRACING, NULL, "GPL", insns, ARRAY_SIZE(insns),
-				&opts);
-	link_fd = bpf_link_create(prog_fd, 0, BPF_TRACE_FEXIT, NULL);
-	close(prog_fd);
-	close(opts.attach_btf_obj_fd);
-
-	return link_fd;
-}
-
 /* Two holds must fit in the trampoline's page beside the most programs. */
 static void test_full_trampoline(void)
 {
-	int others = MIN(get_bpf_max_tramp_links(), MAX_LINKS) - 2, fds[MAX_LINKS], nr;
+	struct bpf_program *prog;
+	struct bpf_link *link;
+	long err = 0;
 
 	if (!attach(skel->progs.early_fentry) || !attach(skel->progs.early_fexit))
 		return;
 
-	for (nr = 0; nr < others; nr++) {
-		fds[nr] = attach_empty_fexit(skel->progs.early_fexit);
-		if (!ASSERT_OK_FD(fds[nr], "attach"))
-			break;
+	bpf_object__for_each_program(prog, skel->obj) {
+		if (err || !strstr(bpf_program__name(prog), "filler_"))
+			continue;
+		link = bpf_program__attach(prog);
+		err = libbpf_get_error(link);
+		if (!err)
+			keep(link);
 	}
 
+	ASSERT_EQ(err, -E2BIG, "full");
+	ASSERT_GE(nr_links, 36, "programs");
 	check_hook(AT_EXIT, 0);
-	while (nr--)
-		close(fds[nr]);
 }
 
 /* These need another event than the rest, or none. */
@@ -481,8 +489,11 @@ void serial_test_branch_snapshot_early(void)
 		return;
 
 	ksyms = load_kallsyms_local();
-	skel = branch_snapshot_early__open_and_load();
-	if (!ASSERT_OK_PTR(ksyms, "kallsyms") || !ASSERT_OK_PTR(skel, "open_and_load"))
+	skel = branch_snapshot_early__open();
+	if (!ASSERT_OK_PTR(ksyms, "kallsyms") || !ASSERT_OK_PTR(skel, "open"))
+		goto cleanup;
+	branch_drop_unknown_hooks(skel->obj);
+	if (!ASSERT_OK(branch_snapshot_early__load(skel), "load"))
 		goto cleanup;
 	skel->bss->test_tid = -1;
 

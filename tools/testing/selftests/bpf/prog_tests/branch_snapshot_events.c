@@ -3,9 +3,12 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include "branch_snapshot_tap.h"
+#include "test_kmods/bpf_test_nesting.h"
+#include "testing_helpers.h"
 
 #define USER_ANY	(BR(USER) | BR(ANY))
 #define SYS_ENTER	"syscalls/sys_enter_bpf"
+#define NESTING		"bpf_test_nesting"
 
 static void *untouched_page;
 
@@ -108,8 +111,9 @@ static void test_neighbours(void)
 		check_user_path(&taps[0]);
 		check_user_path(&taps[3]);
 		ASSERT_GT(branch_tap_read(&taps[1]), 0, "samples without a stack");
-		if (sample_path(&taps[2], 2))
-			ASSERT_EQ(branch_count(&taps[2].shot), 2, "short stack");
+		/* Not every kernel applies that limit to branch stacks. */
+		if (sample_path(&taps[2], 2) && branch_count(&taps[2].shot) != 2)
+			check_user_path(&taps[2]);
 	}
 
 	while (nr--)
@@ -195,6 +199,60 @@ static void test_dummy_arms(struct branch_env *env)
 		ASSERT_EQ(env->skel->bss->shot.status.reason, BPF_BRANCH_UNARMED, "reason");
 }
 
+/* How often in a row the newest loop of one instruction was taken */
+static int newest_loop(const struct shot *shot)
+{
+	int first = 0, i;
+
+	while (first < branch_count(shot) &&
+	       shot->records[first].from != shot->records[first].to + 2)
+		first++;
+	for (i = first; i < branch_count(shot); i++)
+		if (shot->records[i].from != shot->records[first].from)
+			break;
+
+	return i - first;
+}
+
+static void check_context(struct branch_tap *tap, int fd, enum nesting_context context)
+{
+	char number = '0' + context;
+	int tries = MAX_TRIES, samples;
+
+	/* An interrupt may cut the loop in two, or push it out. */
+	do
+		samples = pwrite(fd, &number, 1, 0) == 1 ? branch_tap_read(tap) : -errno;
+	while (--tries && (samples != 1 || newest_loop(&tap->shot) != context + 1));
+
+	ASSERT_EQ(samples, 1, "samples");
+	ASSERT_EQ(newest_loop(&tap->shot), context + 1, "the branches of this hit");
+}
+
+static void test_nesting(void)
+{
+	static const char * const names[NR_NESTING_CONTEXTS] = {
+		"in_task", "in_task_without_bh", "in_soft_irq", "in_hard_irq", "in_nmi",
+	};
+	struct branch_tap tap;
+	int fd, i;
+
+	if (!ASSERT_OK(load_module(NESTING ".ko", false), "load_module"))
+		return;
+
+	fd = open("/sys/module/" NESTING "/parameters/hit", O_WRONLY);
+	for (i = 0; i < NR_NESTING_CONTEXTS; i++) {
+		if (test__start_subtest(names[i]) &&
+		    branch_tap_open(&tap, branch_tap_tracepoint(NESTING "/" NESTING "_hit",
+								BR(KERNEL) | BR(COND)))) {
+			check_context(&tap, fd, i);
+			branch_tap_close(&tap);
+		}
+	}
+
+	close(fd);
+	ASSERT_OK(unload_module(NESTING, false), "unload_module");
+}
+
 static void check_refused(struct perf_event_attr attr)
 {
 	int fd = branch_event_open(&attr, 0), err = errno;
@@ -208,7 +266,8 @@ static void check_refused(struct perf_event_attr attr)
 static void test_refused(void)
 {
 	check_refused(branch_tap_tracepoint(SYS_ENTER, BR(USER) | BR(CALL_STACK)));
-	check_refused(branch_tap_tracepoint(SYS_ENTER, USER_ANY | BR(COUNTERS)));
+	if (BR(COUNTERS) < BR(MAX))
+		check_refused(branch_tap_tracepoint(SYS_ENTER, USER_ANY | BR(COUNTERS)));
 	check_refused(branch_tap_software(PERF_COUNT_SW_BPF_OUTPUT, USER_ANY));
 }
 
@@ -245,6 +304,7 @@ void serial_test_branch_snapshot_events(void)
 		test_dummy_arms(&env);
 	if (test__start_subtest("refused"))
 		test_refused();
+	test_nesting();
 
 	munmap(untouched_page, getpagesize());
 	branch_env_cleanup(&env);

@@ -271,7 +271,8 @@ void serial_test_branch_snapshot_records(void)
 
 	if (test__start_subtest("kernel_any"))
 		test_kernel_path(&env, env.skel->progs.after_path, KERNEL_ANY, ~0U);
-	if (test__start_subtest("kernel_sleepable"))
+	if (test__start_subtest("kernel_sleepable") &&
+	    branch_has_hook(env.skel->progs.after_path_sleepable))
 		test_kernel_path(&env, env.skel->progs.after_path_sleepable, KERNEL_ANY, ~0U);
 	if (test__start_subtest("both_rings"))
 		test_kernel_path(&env, env.skel->progs.after_path, KERNEL_ANY | BR(USER), ~0U);

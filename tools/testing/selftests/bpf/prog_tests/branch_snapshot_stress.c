@@ -105,7 +105,7 @@ static void disturb(struct branch_snapshot_stress *skel, struct worker *workers,
 		close(branch_event_open(&attr, workers[i].state->tid));
 	}
 
-	if (!link)
+	if (libbpf_get_error(link))
 		PRINT_FAIL("cannot attach: %d\n", errno);
 	bpf_link__destroy(link);
 }

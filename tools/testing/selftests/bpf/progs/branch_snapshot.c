@@ -43,7 +43,7 @@ static __always_inline void take_after_path(struct shot *s)
 		size = sizeof(s->records);
 
 	/* Keep the test above from moving between the two calls. */
-	barrier_var(size);
+	asm volatile("" : "+r" (size));
 	bpf_test_branches_take();
 	take(s, size);
 }
@@ -70,14 +70,12 @@ static void finish(struct shot *s)
 
 static void take_watching_controls(struct shot *s)
 {
-	struct pmu_controls before = {}, after = {};
-
-	bpf_test_branches_controls(&before);
+	bpf_test_branches_controls(&s->before);
 	take(s, sizeof(s->records));
-	bpf_test_branches_controls(&after);
+	bpf_test_branches_controls(&s->after);
 
-	if (before.global_ctrl != after.global_ctrl || before.debugctl != after.debugctl ||
-	    before.lbr_ctl != after.lbr_ctl)
+	if (s->before.global_ctrl != s->after.global_ctrl ||
+	    s->before.debugctl != s->after.debugctl || s->before.lbr_ctl != s->after.lbr_ctl)
 		s->controls_changed++;
 	finish(s);
 }
@@ -93,21 +91,21 @@ static __always_inline bool on_test_cpu(void)
 	return bpf_get_smp_processor_id() == test_cpu;
 }
 
-SEC("raw_tp")
+SEC(ON_DEMAND)
 int describe(void *ctx)
 {
 	bpf_test_branches_describe(kernel_path, sizeof(kernel_path));
 	return 0;
 }
 
-SEC("raw_tp")
+SEC(ON_DEMAND)
 int plain(void *ctx)
 {
 	take_watching_controls(&shot);
 	return 0;
 }
 
-SEC("raw_tp")
+SEC(ON_DEMAND)
 int after_path(void *ctx)
 {
 	take_after_path(&shot);
@@ -123,7 +121,7 @@ int after_path_sleepable(void *ctx)
 	return 0;
 }
 
-SEC("raw_tp")
+SEC(ON_DEMAND)
 int twice(void *ctx)
 {
 	take(&hook_shot, sizeof(shot.records));
@@ -133,7 +131,7 @@ int twice(void *ctx)
 	return 0;
 }
 
-SEC("raw_tp")
+SEC(ON_DEMAND)
 int after_foreign_stop(void *ctx)
 {
 	bpf_test_branches_stop_lbr();
@@ -151,7 +149,7 @@ int in_disabled_pmu(void *ctx)
 }
 
 /* Runs a few branches after the LBR was wiped, as the driver has started it. */
-SEC("fexit")
+SEC("fexit/intel_pmu_lbr_enable_all")
 int after_wipe(void *ctx)
 {
 	int i;
@@ -166,8 +164,8 @@ int after_wipe(void *ctx)
 	return 0;
 }
 
-/* The test attaches it to the reader that a snapshot calls. */
-SEC("kprobe")
+/* Runs in the reader that a snapshot calls. */
+SEC("kprobe/intel_pmu_lbr_read_into")
 int in_snapshot(void *ctx)
 {
 	if (in_test_thread())

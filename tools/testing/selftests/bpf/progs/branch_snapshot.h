@@ -8,6 +8,7 @@
 struct shot {
 	struct perf_branch_entry records[MAX_RECORDS];
 	struct bpf_branch_status status;
+	struct pmu_controls before, after;
 	__s64 ret;
 	__u32 nr_since_interrupt;	/* records newer than any interrupt return */
 	__u32 controls_changed;
@@ -15,10 +16,24 @@ struct shot {
 };
 
 #ifdef __bpf__
+/* For programs that are run by BPF_PROG_TEST_RUN */
+#define ON_DEMAND	"raw_tp/on_demand"
+
+#ifdef LENT_FIRST_ID
+#define PREEMPTIBLE_IF_POSSIBLE	ON_DEMAND
+
+static void (*const bpf_test_branches_take)(void) = (void *)LENT_FIRST_ID;
+static void (*const bpf_test_branches_describe)(void *, __u32) = (void *)LENT_FIRST_ID + 1;
+static void (*const bpf_test_branches_controls)(void *) = (void *)LENT_FIRST_ID + 2;
+static void (*const bpf_test_branches_stop_lbr)(void) = (void *)LENT_FIRST_ID + 3;
+#else
+#define PREEMPTIBLE_IF_POSSIBLE	"syscall"
+
 __ksym void bpf_test_branches_take(void);
 __ksym void bpf_test_branches_describe(void *path, __u32 path__sz);
 __ksym void bpf_test_branches_controls(struct pmu_controls *controls);
 __ksym void bpf_test_branches_stop_lbr(void);
+#endif
 #endif
 
 #endif /* __BRANCH_SNAPSHOT_H */

@@ -12,13 +12,14 @@ char _license[] SEC("license") = "GPL";
 
 #define EARLY		BPF_F_BRANCH_EARLY
 #define FUNCTION	"/bpf_test_branches_take"
-#define TRACEPOINT	"/bpf_testmod_test_read"
+#define TRACEPOINT	"/task_rename"
 #define INNER		"/bpf_test_branches_controls"
 #define SYSCALL		"/__x64_sys_getpgid"
 
 __u32 test_tid;
 bool at_return;			/* the half of a session that counts */
 bool provoke_nesting;
+__u32 session_halves[2];
 
 struct shot shots[NR_SHOTS];
 __u32 nested_runs, nested_mistakes, cookie_mistakes;
@@ -51,15 +52,13 @@ static __noinline int make_noise(void)
 /* All that used to cost records: a test, helper calls and a subprogram */
 static __noinline int early_program(void)
 {
-	struct pmu_controls controls = {};
-
 	if (!in_test_thread())
 		return 0;
 
 	make_noise();
 	take(FIRST, EARLY);
 	if (provoke_nesting) {
-		bpf_test_branches_controls(&controls);
+		bpf_test_branches_controls(&shots[FIRST].before);
 		bpf_printk("");
 	}
 	take(SECOND, EARLY);
@@ -77,31 +76,32 @@ static __always_inline int plain_program(void)
 	SEC(section) int early_##name(void *ctx) { return early_program(); } \
 	SEC(section) int plain_##name(void *ctx) { return plain_program(); }
 
-PAIR(fentry, "fentry" FUNCTION)
-PAIR(fexit, "fexit" FUNCTION)
+PAIR(fentry, "fentry/" TAKE_TARGET)
+PAIR(fexit, "fexit/" TAKE_TARGET)
 PAIR(kprobe, "kprobe" FUNCTION)
 PAIR(kretprobe, "kretprobe" FUNCTION)
 PAIR(kprobe_multi, "kprobe.multi" FUNCTION)
 PAIR(kretprobe_multi, "kretprobe.multi" FUNCTION)
 PAIR(raw_tp, "raw_tp" TRACEPOINT)
 PAIR(tp_btf, "tp_btf" TRACEPOINT)
-PAIR(tracepoint, "tp/bpf_testmod" TRACEPOINT)
+PAIR(tracepoint, "tp/task" TRACEPOINT)
 PAIR(syscall, "tp/syscalls/sys_enter_getpgid")
 PAIR(raw_syscall, "tp/raw_syscalls/sys_enter")
 PAIR(syscall_fentry, "fentry" SYSCALL)
-PAIR(inside, "kprobe")
+PAIR(inside, "kprobe" FUNCTION)
 
+/* Each runs at entry and then at return. */
 #define SESSION_PAIR(name, section)					\
 	SEC(section) int early_##name(void *ctx)			\
 	{								\
-		return bpf_session_is_return(ctx) == at_return ? early_program() : 0; \
+		return (session_halves[0]++ & 1) == at_return ? early_program() : 0; \
 	}								\
 	SEC(section) int plain_##name(void *ctx)			\
 	{								\
-		return bpf_session_is_return(ctx) == at_return ? plain_program() : 0; \
+		return (session_halves[1]++ & 1) == at_return ? plain_program() : 0; \
 	}
 
-SESSION_PAIR(fsession, "fsession" FUNCTION)
+SESSION_PAIR(fsession, "fsession/" TAKE_TARGET)
 SESSION_PAIR(kprobe_session, "kprobe.session" FUNCTION)
 
 SEC("raw_tp/sys_enter")
@@ -111,7 +111,7 @@ int early_sys_enter(void *ctx)
 }
 
 /* As a program that must also load on older kernels would ask */
-SEC("fexit" FUNCTION)
+SEC("fexit/" TAKE_TARGET)
 int early_if_known(void *ctx)
 {
 	if (in_test_thread())
@@ -120,11 +120,17 @@ int early_if_known(void *ctx)
 	return 0;
 }
 
-SEC("fexit" FUNCTION)
+SEC("fexit/" TAKE_TARGET)
 int noisy_fexit(void *ctx)
 {
 	return make_noise();
 }
+
+/* More than any trampoline takes */
+#define FILLER(n)	SEC("fexit/" TAKE_TARGET) int filler_##n(void *ctx) { return 0; }
+#define FILLERS(n)	FILLER(n##0) FILLER(n##1) FILLER(n##2) FILLER(n##3) FILLER(n##4)
+
+FILLERS(0) FILLERS(1) FILLERS(2) FILLERS(3) FILLERS(4) FILLERS(5) FILLERS(6) FILLERS(7)
 
 SEC("fentry.s" SYSCALL)
 int sleepable_fentry(void *ctx)
@@ -141,6 +147,15 @@ int sleepable_syscall(void *ctx)
 		take(NEIGHBOUR, EARLY);
 	return 0;
 }
+
+/* A kernel without them has no fsession, and the test leaves their callers out. */
+#ifdef LENT_FIRST_ID
+#define bpf_session_is_return(ctx)	(!(ctx))
+#define bpf_session_cookie(ctx)		(ctx)
+#else
+__ksym __weak bool bpf_session_is_return(void *ctx);
+__ksym __weak __u64 *bpf_session_cookie(void *ctx);
+#endif
 
 /* Reordering for a hold must leave each session its own cookie. */
 static __always_inline int check_cookie(void *ctx, __u64 mine)
@@ -176,10 +191,8 @@ struct {
 	__uint(type, BPF_MAP_TYPE_PROG_ARRAY);
 	__uint(max_entries, 1);
 	__type(key, int);
-	__array(values, int (void *));
-} tail_calls SEC(".maps") = {
-	.values = { tail_callee },
-};
+	__type(value, int);
+} tail_calls SEC(".maps");
 
 SEC("raw_tp" TRACEPOINT)
 int tail_caller(void *ctx)
@@ -209,14 +222,14 @@ static __always_inline int nested_program(__u64 flags)
 #define NESTED(name, section, flags) \
 	SEC(section) int nested_##name(void *ctx) { return nested_program(flags); }
 
-NESTED(fentry, "fentry" INNER, 0)
-NESTED(fexit, "fexit" INNER, EARLY)
+NESTED(fentry, "fentry/" CONTROLS_TARGET, 0)
+NESTED(fexit, "fexit/" CONTROLS_TARGET, EARLY)
 NESTED(kretprobe, "kretprobe" INNER, EARLY)
 NESTED(kretprobe_multi, "kretprobe.multi" INNER, 0)
 NESTED(raw_tp, "raw_tp/bpf_trace_printk", 0)
 NESTED(tracepoint, "tp/bpf_trace/bpf_trace_printk", 0)
 
-SEC("raw_tp")
+SEC(ON_DEMAND)
 int call_function(void *ctx)
 {
 	bpf_test_branches_take();

@@ -21,9 +21,4 @@ struct worker_state {
 	__u32 held, invalidated, mistakes;
 };
 
-#ifdef __bpf__
-__ksym bool bpf_session_is_return(void *ctx);
-__ksym __u64 *bpf_session_cookie(void *ctx);
-#endif
-
 #endif /* __BRANCH_SNAPSHOT_EARLY_H */

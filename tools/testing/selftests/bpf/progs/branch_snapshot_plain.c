@@ -17,7 +17,7 @@ struct {
 	__u8 after[GUARD];
 } area;
 
-SEC("raw_tp")
+SEC("raw_tp/on_demand")
 int call_helper(void *ctx)
 {
 	__u64 len = size;

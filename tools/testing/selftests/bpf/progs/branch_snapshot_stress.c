@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Threads call one function from different places, and each must see its own call. */
 #include <stdbool.h>
+#include <stddef.h>
 #include <linux/bpf.h>
 #include <linux/perf_event.h>
 #include <bpf/bpf_helpers.h>
@@ -41,7 +42,7 @@ static void check_call_site(struct worker_state *worker)
 	worker->held++;
 }
 
-SEC("fentry/bpf_test_branches_take")
+SEC("fentry/" TAKE_TARGET)
 int observe(void *ctx)
 {
 	struct worker_state *worker = current_worker();
@@ -74,7 +75,7 @@ int observe(void *ctx)
 }
 
 /* Attached and detached all the time */
-SEC("fexit/bpf_test_branches_take")
+SEC("fexit/" TAKE_TARGET)
 int come_and_go(void *ctx)
 {
 	struct perf_branch_entry record;
@@ -98,9 +99,8 @@ int in_pmi(void *ctx)
 	return 0;
 }
 
-/* Sleepable, and so preemptible on any kernel that preempts */
 #define CALLER(name) \
-	SEC("syscall") int name(void *ctx) { bpf_test_branches_take(); return 0; }
+	SEC(PREEMPTIBLE_IF_POSSIBLE) int name(void *ctx) { bpf_test_branches_take(); return 0; }
 
 CALLER(caller_0)
 CALLER(caller_1)

@@ -23,12 +23,28 @@ extern const u32 bpf_test_branches_offsets[KERNEL_PATH_LEN][3];
 	"	.long %c[" #type "]\n"					\
 	"	.popsection\n"
 
-static u32 lbr_control_msr(void)
-{
-	if (boot_cpu_has(X86_FEATURE_AMD_LBR_V2))
-		return MSR_AMD_DBG_EXTN_CFG;
+struct registers {
+	u32 global_ctrl;
+	u32 lbr_ctl;
+	u64 lbr_enable;
+};
 
-	return boot_cpu_has(X86_FEATURE_ARCH_LBR) ? MSR_ARCH_LBR_CTL : MSR_IA32_DEBUGCTLMSR;
+static struct registers pmu_registers(void)
+{
+#ifdef X86_FEATURE_AMD_LBR_V2
+	if (boot_cpu_has(X86_FEATURE_AMD_LBR_V2))
+		return (struct registers){
+			MSR_AMD64_PERF_CNTR_GLOBAL_CTL, MSR_AMD_DBG_EXTN_CFG, DBG_EXTN_CFG_LBRV2EN,
+		};
+#endif
+	if (boot_cpu_has(X86_FEATURE_ARCH_LBR))
+		return (struct registers){
+			MSR_CORE_PERF_GLOBAL_CTRL, MSR_ARCH_LBR_CTL, ARCH_LBR_CTL_LBREN,
+		};
+
+	return (struct registers){
+		MSR_CORE_PERF_GLOBAL_CTRL, MSR_IA32_DEBUGCTLMSR, DEBUGCTLMSR_LBR,
+	};
 }
 
 __bpf_kfunc_start_defs();
@@ -70,26 +86,39 @@ __bpf_kfunc void bpf_test_branches_describe(void *path, u32 path__sz)
 
 __bpf_kfunc void bpf_test_branches_controls(struct pmu_controls *controls)
 {
-	bool amd = boot_cpu_has(X86_FEATURE_AMD_LBR_V2);
-
-	controls->global_ctrl = native_rdmsrq(amd ? MSR_AMD64_PERF_CNTR_GLOBAL_CTL :
-						    MSR_CORE_PERF_GLOBAL_CTRL);
+	controls->global_ctrl = native_rdmsrq(pmu_registers().global_ctrl);
 	controls->debugctl = native_rdmsrq(MSR_IA32_DEBUGCTLMSR);
-	controls->lbr_ctl = native_rdmsrq(lbr_control_msr());
+	controls->lbr_ctl = native_rdmsrq(pmu_registers().lbr_ctl);
 }
 
 /* Stop the LBR behind perf's back, as a debug exception does. */
 __bpf_kfunc void bpf_test_branches_stop_lbr(void)
 {
-	u32 msr = lbr_control_msr();
-	u64 enable = msr == MSR_AMD_DBG_EXTN_CFG ? DBG_EXTN_CFG_LBRV2EN : DEBUGCTLMSR_LBR;
+	struct registers pmu = pmu_registers();
 
-	BUILD_BUG_ON(ARCH_LBR_CTL_LBREN != DEBUGCTLMSR_LBR);
-	native_wrmsrq(msr, native_rdmsrq(msr) & ~enable);
+	native_wrmsrq(pmu.lbr_ctl, native_rdmsrq(pmu.lbr_ctl) & ~pmu.lbr_enable);
 }
 
 __bpf_kfunc_end_defs();
 
+#ifdef LENT_FIRST_ID
+static const struct lent_function lent[] = {
+	LENT(bpf_test_branches_take, TAKE_TARGET),
+	LENT(bpf_test_branches_describe, NULL),
+	LENT(bpf_test_branches_controls, CONTROLS_TARGET),
+	LENT(bpf_test_branches_stop_lbr, NULL),
+};
+
+static int __init bpf_test_branches_init(void)
+{
+	return lend(lent, ARRAY_SIZE(lent));
+}
+
+static void __exit bpf_test_branches_exit(void)
+{
+	unlend();
+}
+#else
 BTF_KFUNCS_START(bpf_test_branches_ids)
 BTF_ID_FLAGS(func, bpf_test_branches_take)
 BTF_ID_FLAGS(func, bpf_test_branches_describe)
@@ -110,6 +139,7 @@ static int __init bpf_test_branches_init(void)
 static void __exit bpf_test_branches_exit(void)
 {
 }
+#endif /* LENT_FIRST_ID */
 
 module_init(bpf_test_branches_init);
 module_exit(bpf_test_branches_exit);

@@ -5,6 +5,18 @@
 /* Short enough for a 16-deep LBR, with the calls around it */
 #define KERNEL_PATH_LEN	8
 
+/*
+ * The names under which trampolines attach. LENT_FIRST_ID is for kernels without
+ * kfuncs, where the module lends its functions out as helpers from that number on.
+ */
+#ifdef LENT_FIRST_ID
+#define TAKE_TARGET	"bpf_fentry_test1"
+#define CONTROLS_TARGET	"bpf_fentry_test7"
+#else
+#define TAKE_TARGET	"bpf_test_branches_take"
+#define CONTROLS_TARGET	"bpf_test_branches_controls"
+#endif
+
 struct known_branch {
 	__u64 from;
 	__u64 to;

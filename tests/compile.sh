@@ -1,0 +1,46 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# In the toolchain: compile those of the sources that a variant of the guest's config
+# has. compile.sh VARIANT SOURCE..., with that config in /build/seed.
+set -eu
+variant=$1
+shift
+
+flags=() off=''
+case $variant in
+i386) flags=(ARCH=i386) ;;
+arm64*) flags=(ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu- LLVM=1 LLVM_IAS=1) ;;
+esac
+[[ $variant != *"no "* ]] || off=${variant#*no }
+kernel_make() { make -s -C /linux O=/build "${flags[@]}" "$@"; }
+
+# Made aside, because a .config that is merely touched rebuilds some files.
+export KCONFIG_CONFIG=/build/.config.new
+cp /build/seed $KCONFIG_CONFIG
+/linux/scripts/config --file $KCONFIG_CONFIG -d DEBUG_INFO_BTF -e PROCESSOR_SELECT ${off:+-d "$off"}
+kernel_make olddefconfig
+if [ "$off" ] && grep -x "CONFIG_$off=y" $KCONFIG_CONFIG; then exit 1; fi
+cmp -s $KCONFIG_CONFIG /build/.config || cp $KCONFIG_CONFIG /build/.config
+unset KCONFIG_CONFIG
+
+# is_built PATH: kbuild would compile any object that it is asked for by name.
+is_built() {
+	local dir=${1%/*} makefile
+	case $1 in
+	kernel) return 0 ;;
+	arch/x86) [[ $variant != arm64* ]]; return ;;
+	esac
+
+	makefile=/linux/$dir/Kbuild
+	[ -e "$makefile" ] || makefile=/linux/$dir/Makefile
+	# shellcheck disable=SC2016 # for make
+	is_built "$dir" && make -s -f /build/.config -f "$makefile" srctree=/linux \
+		--eval 'list:; @printf "%s\n" $(obj-y:/=)' list | grep -qxF "${1##*/}"
+}
+
+objects=()
+for source; do
+	! is_built "${source%.c}.o" || objects+=("${source%.c}.o")
+done
+echo "${objects[*]}"
+[ ${#objects[@]} = 0 ] || kernel_make KCFLAGS='-Werror -g0' "${objects[@]}"

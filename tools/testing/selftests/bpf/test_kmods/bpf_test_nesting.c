@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Hit a tracepoint in the context whose number is written to the parameter "hit". */
+#include <linux/delay.h>
+#include <linux/interrupt.h>
+#include <linux/irq_work.h>
+#include <linux/module.h>
+#include <linux/nmi.h>
+
+#ifdef CONFIG_X86_64
+#include <asm/apic.h>
+
+#define CREATE_TRACE_POINTS
+#include "bpf_test_nesting.h"
+
+#define IN_SOFT_AND_HARD	(SOFTIRQ_OFFSET | HARDIRQ_OFFSET)
+#define MAX_WAIT_US		1000000
+
+static unsigned int wanted;
+static int nmi_cpu = -1;
+static bool done;
+
+/* The loop's branch is taken @context + 1 times, which signs the sample. */
+static bool hit_if_wanted(enum nesting_context context)
+{
+	unsigned int rounds = context + 2;
+
+	if (context != wanted)
+		return false;
+
+	asm volatile("1: dec %%ecx; jnz 1b" : "+c" (rounds) : : "cc");
+	trace_bpf_test_nesting_hit(context);
+	WRITE_ONCE(done, true);
+	return true;
+}
+
+static void wait_for_hit(void)
+{
+	int i;
+
+	for (i = 0; i < MAX_WAIT_US && !READ_ONCE(done); i++)
+		udelay(1);
+}
+
+static int on_nmi(unsigned int type, struct pt_regs *regs)
+{
+	if (cmpxchg(&nmi_cpu, smp_processor_id(), -1) != smp_processor_id())
+		return NMI_DONE;
+
+	if (in_serving_softirq())
+		hit_if_wanted(IN_NMI);
+	return NMI_HANDLED;
+}
+
+static void on_hard_irq(struct irq_work *work)
+{
+	if ((preempt_count() & IN_SOFT_AND_HARD) != IN_SOFT_AND_HARD || hit_if_wanted(IN_HARD_IRQ))
+		return;
+
+	WRITE_ONCE(nmi_cpu, smp_processor_id());
+	apic->send_IPI_mask(cpumask_of(smp_processor_id()), NMI_VECTOR);
+	wait_for_hit();
+}
+
+static DEFINE_IRQ_WORK(hard_irq, on_hard_irq);
+
+static void on_soft_irq(struct tasklet_struct *tasklet)
+{
+	if (hit_if_wanted(IN_SOFT_IRQ))
+		return;
+
+	irq_work_queue(&hard_irq);
+	wait_for_hit();
+}
+
+static DECLARE_TASKLET(soft_irq, on_soft_irq);
+
+static int hit(const char *text, const struct kernel_param *param)
+{
+	int err = kstrtouint(text, 10, &wanted);
+
+	if (err || wanted >= NR_NESTING_CONTEXTS)
+		return -EINVAL;
+
+	done = false;
+	if (hit_if_wanted(IN_TASK))
+		return 0;
+
+	local_bh_disable();
+	if (!hit_if_wanted(IN_TASK_WITHOUT_BH))
+		tasklet_schedule(&soft_irq);
+	local_bh_enable();
+
+	tasklet_kill(&soft_irq);
+	irq_work_sync(&hard_irq);
+	return done ? 0 : -EAGAIN;
+}
+
+static const struct kernel_param_ops hit_ops = { .set = hit };
+module_param_cb(hit, &hit_ops, NULL, 0200);
+
+static int __init bpf_test_nesting_init(void)
+{
+	return register_nmi_handler(NMI_LOCAL, on_nmi, 0, KBUILD_MODNAME);
+}
+
+static void __exit bpf_test_nesting_exit(void)
+{
+	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
+}
+
+module_init(bpf_test_nesting_init);
+module_exit(bpf_test_nesting_exit);
+#endif /* CONFIG_X86_64 */
+
+MODULE_DESCRIPTION("BPF selftest module for branch stacks in nested contexts");
+MODULE_LICENSE("GPL");
