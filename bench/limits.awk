@@ -32,7 +32,7 @@ row == "waste" {
 
 	if (mode == "plain") {
 		without_flag[cpu, kernel, filter, hook] = newest
-		if (hook == "fexit" && filter == "any")
+		if (hook == "fexit" && filter == "any" && ENVIRON["BASE"] == "7.3")
 			limit = 6
 	} else if (hook ~ /^syscalls:|int3/) {
 		limit = without_flag[cpu, kernel, filter, hook]

@@ -11,7 +11,7 @@ shopt -s inherit_errexit
 jobs=-j$(nproc)
 selftests=${2:-/linux}/tools/testing/selftests/bpf build=${3:-/build} out=${4:-/build/selftests}
 
-# Before 5.13, bpftool is built only with its manual. Skeletons need that of the tree.
+# The Makefile of 5.10 builds bpftool only with its manual, which needs more tools.
 make_bpftool() {
 	mkdir -p "$out/bpftool"
 	make -C "$selftests/../../../bpf/bpftool" "$jobs" OUTPUT="$out/bpftool/" >&2
@@ -22,7 +22,7 @@ make_bpftool() {
 make_test_progs() {
 	local own_bpftool=''
 	mkdir -p "$out"
-	grep -q SKIP_DOCS "$selftests/Makefile" || own_bpftool=$(make_bpftool)
+	! grep -q RST2MAN_OPTS "$selftests/Makefile" || own_bpftool=$(make_bpftool)
 	make -C "$selftests" "$jobs" O="$build" OUTPUT="$out" ${own_bpftool:+"$own_bpftool"} \
 		SKIP_DOCS=1 SKIP_LLVM=1 LIBARENA_SKEL= "$@" test_progs
 }

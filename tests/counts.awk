@@ -25,6 +25,7 @@ cpu == "skl" && kernel == "stock" && row == "cost" && filter == "any" {
 	verdict(reads == 99 && writes == 5, "stock costs 99 reads and 5 writes, " call ", n = " asked)
 }
 
-cpu == "skl" && kernel == "stock" && row == "waste" && filter == "any" && hook == "fexit" {
+cpu == "skl" && kernel == "stock" && row == "waste" && filter == "any" && hook == "fexit" &&
+ENVIRON["BASE"] == "7.3" {
 	verdict(newest == 11, "stock fexit wastes 11")
 }

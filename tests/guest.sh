@@ -37,10 +37,11 @@ excuse() {
 }
 
 # Mainline's test takes one snapshot, which a timer interrupt can spoil. It counts
-# lockdep's branches as waste, and the return thunks of zen4 unless it stops early.
+# lockdep's branches as waste. It fails on the return thunks of zen4, and on the
+# longer way to a program in 6.12, unless it stops early.
 run_mainline_test() {
 	local early=/proc/sys/kernel/bpf_branch_snapshot_early result
-	[ "$cpu$kernel" != zen4patched ] || echo 1 >$early
+	[[ $kernel != patched || ($cpu != zen4 && $BASE != 6.12) ]] || echo 1 >$early
 	for _ in 1 2 3; do
 		result=$(selftests -t get_branch_snapshot)
 		[[ $result = *FAIL ]] || break

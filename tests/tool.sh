@@ -29,9 +29,9 @@ shows_path() {
 	grep -B1 -E "^  $own more records went to" out |
 		grep -qE ' (do_prlimit|srso_.*safe_ret)\+0x[0-9a-f]+ +-> bpf_trampoline'
 }
-# 5.10 calls a helper for the CPU's number.
-own=6
-[ "$BASE" != 5.10 ] || own=9
+# Older kernels inline less of the way to the program.
+declare -A own_records=([7.3]=6 [6.12]=10 [5.10]=9)
+own=${own_records[$BASE]}
 [ "$1" != zen4 ] || own='[0-9]+'
 check "tool shows the path to a failure" shows_path
 [ "$1" = skl ] || exit 0
