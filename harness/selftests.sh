@@ -22,7 +22,7 @@ make_bpftool() {
 make_test_progs() {
 	local own_bpftool=''
 	mkdir -p "$out"
-	! grep -q RST2MAN_OPTS "$selftests/Makefile" || own_bpftool=$(make_bpftool)
+	! grep -q bpftool/Documentation "$selftests/Makefile" || own_bpftool=$(make_bpftool)
 	make -C "$selftests" "$jobs" O="$build" OUTPUT="$out" ${own_bpftool:+"$own_bpftool"} \
 		SKIP_DOCS=1 SKIP_LLVM=1 LIBARENA_SKEL= "$@" test_progs
 }
