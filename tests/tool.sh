@@ -30,7 +30,7 @@ shows_path() {
 		grep -qE ' (do_prlimit|srso_.*safe_ret)\+0x[0-9a-f]+ +-> bpf_trampoline'
 }
 # Older kernels inline less of the way to the program.
-declare -A own_records=([7.3]=6 [6.12]=10 [5.10]=9)
+declare -A own_records=([7.3]=6 [6.12]=9 [5.10]=8)
 own=${own_records[$BASE]}
 [ "$1" != zen4 ] || own='[0-9]+'
 check "tool shows the path to a failure" shows_path

@@ -73,17 +73,18 @@ SEC("fexit")
 int on_return(__u64 *ctx)
 {
 	struct scratch *mine = &scratch[bpf_get_smp_processor_id() & cpu_mask];
+	/* Older kernels run a program inside itself. It then gets no room for records. */
+	__u32 busy = mine->busy, room = sizeof(mine->event.records) & (busy - 1);
 	long size;
 
-	/* Older kernels run a program inside itself. */
-	if (__builtin_expect(mine->busy, 0)) {
+	/* Before any test, for each taken branch pushes a record out. */
+	mine->busy = 1;
+	size = bpf_get_branch_snapshot(mine->event.records, room, 0);
+	if (busy) {
 		__sync_fetch_and_add(&missed, 1);
 		return 0;
 	}
-	mine->busy = 1;
 
-	/* Before any other test, for each taken branch pushes a record out. */
-	size = bpf_get_branch_snapshot(mine->event.records, sizeof(mine->event.records), 0);
 	if (is_followed(bpf_get_current_task()))
 		send(&mine->event, size, ctx);
 
