@@ -15,13 +15,13 @@ check "demo shows the failing function's branches" \
 runs_command() {
 	mkdir "$tmp/my share"
 	if mk run CPU=SPR SHARE="$tmp/my share" >"$tmp/out" 2>"$tmp/err" \
-		CMD='x="a  b"; echo "$x" $(nproc); echo oops >&2; cat /sys/devices/cpu/caps/pmu_name >file; sleep 600 & exit 42'; then
+		CMD='x="a  b"; echo "$x" $(nproc); echo oops >&2; dmesg >file; sleep 600 & exit 42'; then
 		return 1
 	fi
 	[ "$(cat "$tmp/out")" = "a  b 2" ]
 	grep -qx oops "$tmp/err"
 	grep -q 'Error 42' "$tmp/err"
-	grep -qx sapphire_rapids "$tmp/my share/file"
+	grep -q 'Architectural LBR' "$tmp/my share/file"
 }
 check "run passes on output, errors and status" runs_command
 

@@ -4,15 +4,17 @@
 #define RIG_TARGETS_H
 
 #ifdef LENT_FIRST_ID
-#define TARGET(function, stand_in)	"bpf_fentry_test" #stand_in
+#define HOOK_TARGET		"bpf_fentry_test2"
+#define IRQ_HOOK_TARGET		"bpf_fentry_test3"
+#define NMI_HOOK_TARGET		"bpf_fentry_test4"
+#define IN_SOFTIRQ_TARGET	"bpf_fentry_test5"
+#define IN_NMI_TARGET		"bpf_fentry_test6"
 #else
-#define TARGET(function, stand_in)	#function
+#define HOOK_TARGET		"rig_hook"
+#define IRQ_HOOK_TARGET		"rig_irq_hook"
+#define NMI_HOOK_TARGET		"rig_nmi_hook"
+#define IN_SOFTIRQ_TARGET	"rig_in_softirq"
+#define IN_NMI_TARGET		"rig_in_nmi"
 #endif
-
-#define HOOK_TARGET		TARGET(rig_hook, 2)
-#define IRQ_HOOK_TARGET		TARGET(rig_irq_hook, 3)
-#define NMI_HOOK_TARGET		TARGET(rig_nmi_hook, 4)
-#define IN_SOFTIRQ_TARGET	TARGET(rig_in_softirq, 5)
-#define IN_NMI_TARGET		TARGET(rig_in_nmi, 6)
 
 #endif
