@@ -5,8 +5,12 @@ Try it
   make demo                 boot the patched kernel, show how a system call failed
   make run [CMD='...']      run CMD in the guest and return its status, or open a shell
 
+Use the tool
+  make install              the tool, its manual and the bpftrace library; builds no kernel
+  make deb [O=DIR]          the same as a Debian package
+
 Use the series
-  make mbox O=DIR           write the numbered patches for git am
+  make mbox O=DIR           write the numbered patches for git am, and a cover letter
   make apply LINUX=DIR      apply them to your tree, or change nothing and say why
 
 Change the series
@@ -27,24 +31,28 @@ Settings
   SHARE=DIR                 show DIR in the guest as /share, writable
   LINUX=DIR                 build on this git tree's HEAD, not on Debian's source
   ONLY=REGEX                run only the test suites whose name matches
+  BPFTRACE=PATH             for test: bpftrace 0.26 or later, to run our scripts with
+  PREFIX=DIR DESTDIR=DIR    for install (/usr/local); also from the environment
   SELFTESTS=DIR             for hwtest: a test_progs that is built already
   CACHE=DIR                 toolchain, sources and builds (~/.cache/lbrsnap)
   MIRROR=URL                Debian mirror (the one in apt's settings)
 endef
 
 # Only the command line sets these, and make must not expand what was typed.
-SETTINGS := BASE CACHE CMD CPU KERNEL LINUX MIRROR O ONLY SELFTESTS SHARE TREE
+SETTINGS := BASE BPFTRACE CACHE CMD CPU KERNEL LINUX MIRROR O ONLY SELFTESTS SHARE TREE
 typed = $(if $(filter command,$(origin $1)),$(value $1))
 $(foreach s,$(SETTINGS),$(eval override $s := $$(call typed,$s)))
-export $(SETTINGS) HELP
+override PREFIX := $(value PREFIX)
+override DESTDIR := $(value DESTDIR)
+export $(SETTINGS) PREFIX DESTDIR HELP
 
-.PHONY: help demo run mbox apply tree export test test-full bench hwtest
+.PHONY: help demo run install deb mbox apply tree export test test-full bench hwtest
 .NOTPARALLEL:
 
 help:
 	@printf '%s\n' "$$HELP"
 
-demo run mbox apply tree export hwtest:
+demo run install deb mbox apply tree export hwtest:
 	@harness/$@.sh
 
 test:

@@ -70,6 +70,7 @@ compile_programs() {
 	in_root make -C /repo/bench O=/base/bin
 	in_root make -C /repo/proof O=/base/bin LENT_FIRST_ID="$LENT_FIRST_ID"
 	in_root make -C /repo/tools/bpf/lbrsnap OUTPUT=/base/bin/
+	in_root make -C /repo/tests/tool O=/base/bin
 }
 
 # All that booting needs

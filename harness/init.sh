@@ -20,6 +20,9 @@ ln -s /proc/self/fd /dev/fd
 ln -s fd/0 /dev/stdin
 ln -s fd/1 /dev/stdout
 ln -s fd/2 /dev/stderr
+# Where a distribution would have the debug info
+mount -t tmpfs tmpfs /boot
+ln -s /build/vmlinux "/boot/vmlinux-$(uname -r)"
 cd /tmp
 if grep -qszx share /sys/bus/virtio/devices/*/mount_tag; then
 	mount -t 9p -o msize=512000 share /share

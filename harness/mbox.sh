@@ -19,3 +19,13 @@ for mail in "$SCRATCH/series"/*; do
 	cp "$mail" "$out"
 	echo "$out/${mail##*/}"
 done
+
+# Not a .patch, and not in the list above, because git am stops at a mail without a diff.
+cover=$out/0000-cover-letter.eml
+"$REPO/harness/cover.sh" "$SCRATCH/series" >"$SCRATCH/cover"
+if [ -e "$cover" ] && ! cmp -s "$cover" "$SCRATCH/cover"; then
+	say "$cover differs from today's cover letter, and stays. Remove it to get that."
+else
+	cp "$SCRATCH/cover" "$cover"
+	say "The cover letter is $cover"
+fi

@@ -94,8 +94,14 @@ if [ "$has_lbr" ] && [ "$kernel" != debug ] && [ -z "$only_selftests" ]; then
 	sed "s/^/$cpu\t$kernel\t/" /tmp/counts | awk -f /repo/bench/limits.awk -f /repo/tests/counts.awk
 fi
 
+lists_helper() {
+	[ "$(/build/selftests/bpftool/bpftool feature probe | grep -o 'bpf_get_branch_snapshot\|bpf_reserved' |
+		sort -u)" = bpf_get_branch_snapshot ]
+}
+[ "$BASE$cpu$kernel" != 5.10sklpatched ] || check "bpftool lists the helper, and no reserved number" lists_helper
+
+[ "$only_selftests" ] || /repo/tests/tool/cpu.sh "$cpu" "$kernel"
 if [ "$kernel" = patched ] && [ -z "$only_selftests" ]; then
-	/repo/tests/tool.sh "$cpu"
 	/repo/tests/perf.sh "$cpu"
 	[ "$cpu" != spr ] || /repo/tests/hwtest.sh
 fi

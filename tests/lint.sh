@@ -25,10 +25,13 @@ done
 [ "${2:-}" != patches ] || exit 0
 
 check "checkpatch on the model, bench and tests" \
-	checkpatch --ignore "$user_space" --file model/*.[ch] bench/*.[ch] proof/*.[ch] tests/*.[ch]
+	checkpatch --ignore "$user_space" --file model/*.[ch] bench/*.[ch] proof/*.[ch] tests/*.[ch] tests/tool/*.c
 check "checkpatch on the rig" checkpatch --file proof/rig/*.[ch]
 
-check shellcheck shellcheck .ci/run harness/*.sh bench/*.sh tests/*.sh
+check shellcheck shellcheck .ci/run harness/*.sh bench/*.sh tests/*.sh tests/tool/*.sh \
+	tools/bpf/lbrsnap/completion.bash
+check "the Python tests compile" env PYTHONPYCACHEPREFIX=/tmp python3 -W error -m py_compile tests/tool/*.py
+check "mandoc on the manual" mandoc -T lint -W warning tools/bpf/lbrsnap/lbrsnap.8
 
 # Debian's sparse predates __typeof_unqual__, and takes __typeof__ for it.
 sparse_and_warnings() {

@@ -22,11 +22,17 @@ suite() {
 
 wanted() { grep -qiE -- "$ONLY" <<<"$1"$'\n'"$1, $BASE"; }
 
+# An oops at an int3, whose dump of the code has none: see docs/model.md.
+ran_stale_int3() { grep -A12 'int3: 0000' | grep '^Code: ' | grep -v ' cc <' >/dev/null; }
+
 # beside NAME COMMAND...: a suite, in the background once a core is free for it
 beside() {
 	while [ "$(jobs -rp | wc -l)" -ge "$(nproc)" ]; do wait -n; done
 	{
 		output=$(suite "$@")
+		if ran_stale_int3 <<<"$output"; then
+			output=$(echo "QEMU ran an int3 that was gone, so $1 runs again"; suite "$@")
+		fi
 		[ -z "$output" ] || flock "$SCRATCH" cat <<<"$output"
 	} &
 }
@@ -58,6 +64,14 @@ on_cpus() {
 	done
 }
 
+# tool PART...
+tool() {
+	local part
+	for part; do
+		beside "tool, $part, $KERNEL" "$REPO/tests/tool/suite.sh" "$part"
+	done
+}
+
 perf_tests() {
 	once perf "$(cat "$ROOT/.recipe")" "Building perf" in_root /repo/harness/perf.sh
 	in_guest /repo/tests/perf-test.sh
@@ -84,6 +98,7 @@ full_suites() {
 
 	wait
 	for KERNEL in stock debug; do
+		ensure_guest
 		[ $KERNEL = debug ] || has_mainline_helper || continue
 		ensure_selftests
 		ensure_rig
@@ -105,6 +120,9 @@ full_suites() {
 	if has_mainline_helper; then
 		on_cpus guest full "${LBR_CPUS[@]}"
 		on_cpus sweep 0 "${LBR_CPUS[@]}"
+		tool paths filters hold bpftrace
+	else
+		tool old
 	fi
 
 	KERNEL=patched
@@ -127,10 +145,13 @@ all_suites() {
 	[ "$1" = short ] || suite model unit_tests
 	beside "each patch" "$REPO/tests/each-patch.sh" guest
 	on_cpus guest "${1/short/}" "${guests[@]}"
+	tool paths
+	[ "$1" = short ] || tool filters debuginfo hold bpftrace machines install unit
 	on_cpus sweep "$([ "$1" = full ] && echo 0 || echo 40)" "${LBR_CPUS[@]}"
 	on_cpus soak 10000 "${soaks[@]}"
 	beside series "$REPO/tests/series.sh" "$WORK/stock"
 	beside lint lint
+	[[ $BASE != 7.3 ]] || beside docs in_root /repo/tests/docs.sh
 	[ "$1" != full ] || full_suites
 	wait
 

@@ -50,6 +50,9 @@ git_am_takes_mbox() {
 	mk mbox O=./../out/
 	[ ! -e cache ]
 	grep -qE "^Subject: \[PATCH 0?1/$nr_patches\]" out/0001-*
+	grep -q "^Subject: \[PATCH 00/$nr_patches\]" out/0000-cover-letter.eml
+	grep -qE "^  32 records: instructions +$(grep '^| instructions' checkout/README.md | tr -d , |
+		awk '{ print $4 " +" $6 }')$" out/0000-cover-letter.eml
 	git -C linux am "$PWD"/out/*.patch
 	[ "$(git -C linux log --format=%B | grep -c '^Assisted-by: LLM$')" = "$nr_patches" ]
 	added_files | while read -r file; do cmp "checkout/$file" "linux/$file"; done

@@ -1,30 +1,49 @@
 # SPDX-License-Identifier: GPL-2.0
-# Needs clang, bpftool and libbpf 1.3 or later, but no kernel build.
+# Needs clang, bpftool, libbpf 1.1 or later and libdw, but no kernel build.
 # OUTPUT is the directory to build in, with a trailing slash.
 
 CLANG ?= clang
 BPFTOOL ?= bpftool
 PKG_CONFIG ?= pkg-config
+INSTALL ?= install
 CFLAGS ?= -O2 -g
+PREFIX ?= /usr/local
 
 WARNINGS := -Wall -Wextra -Werror
-LIBBPF_CFLAGS := $(shell $(PKG_CONFIG) --cflags libbpf)
-SOURCES := $(filter-out %.bpf.c,$(wildcard *.c))
-HEADERS := $(filter-out %.skel.h,$(wildcard *.h))
+LIBRARIES := libbpf libdw libelf
+LIBRARY_CFLAGS := $(shell $(PKG_CONFIG) --cflags $(LIBRARIES))
+OBJECTS := $(patsubst %.c,$(OUTPUT)%.o,$(filter-out %.bpf.c,$(wildcard *.c)))
 
 .DELETE_ON_ERROR:
-.PHONY: clean
+.SECONDARY:
+.PHONY: install clean
 
-$(OUTPUT)lbrsnap: $(SOURCES) $(HEADERS) $(OUTPUT)trace.skel.h
-	$(CC) -D_GNU_SOURCE $(WARNINGS) $(CFLAGS) $(LIBBPF_CFLAGS) -I$(or $(OUTPUT),.) \
-		$(LDFLAGS) -o $@ $(SOURCES) $(shell $(PKG_CONFIG) --libs libbpf)
+$(OUTPUT)lbrsnap: $(OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(LIBRARIES))
 
-$(OUTPUT)trace.bpf.o: trace.bpf.c event.h
-	$(CLANG) --target=bpf -O2 -g $(WARNINGS) $(LIBBPF_CFLAGS) \
+$(OUTPUT)probes.o: $(OUTPUT)trace.skel.h
+$(OUTPUT)diagnose.o: $(OUTPUT)check.skel.h
+
+$(OBJECTS): $(OUTPUT)%.o: %.c lbrsnap.h event.h
+	$(CC) -D_GNU_SOURCE $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(LIBRARY_CFLAGS) \
+		-I$(or $(OUTPUT),.) -c -o $@ $<
+
+$(OUTPUT)%.bpf.o: %.bpf.c event.h
+	$(CLANG) --target=bpf -O2 -g $(WARNINGS) $(LIBRARY_CFLAGS) \
 		-idirafter /usr/include/$(shell $(CC) -print-multiarch) -c -o $@ $<
 
-$(OUTPUT)trace.skel.h: $(OUTPUT)trace.bpf.o
+$(OUTPUT)%.skel.h: $(OUTPUT)%.bpf.o
 	$(BPFTOOL) gen skeleton $< >$@
 
+# Through the environment, so that the shell takes any name as it is
+install: export TOP = $(value DESTDIR)$(value PREFIX)
+install: $(OUTPUT)lbrsnap
+	$(INSTALL) -D -t "$$TOP/bin" $<
+	$(INSTALL) -D -m 644 -t "$$TOP/share/man/man8" lbrsnap.8
+	$(INSTALL) -D -m 644 completion.bash "$$TOP/share/bash-completion/completions/lbrsnap"
+	$(INSTALL) -D -m 644 -t "$$TOP/share/lbrsnap/lbr" bpftrace/lbr/*
+	$(INSTALL) -D -m 644 -t "$$TOP/share/lbrsnap" bpftrace/*.bt
+	$(INSTALL) -D -m 644 -t "$$TOP/share/lbrsnap/example" example/*.c
+
 clean:
-	$(RM) $(addprefix $(OUTPUT),lbrsnap trace.bpf.o trace.skel.h)
+	$(RM) $(addprefix $(OUTPUT),lbrsnap *.o *.skel.h)

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Run the traced command, with the LBR armed for it and its descendants. */
+/* Run the user's command, once everything is ready for it. */
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -12,7 +13,7 @@
 
 static pid_t signal_target;
 
-static void pass_on(int sig, siginfo_t *info, void *context __attribute__((unused)))
+static void pass_on(int sig, siginfo_t *info, void *context __unused)
 {
 	/* Ctrl-C has reached the whole process group already. */
 	if (info->si_code != SI_KERNEL)
@@ -33,15 +34,24 @@ static void __attribute__((noreturn)) run_child(int gate, char **argv)
 	_exit(err == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }
 
-/* Fork a child that waits for command_start(). Always call command_finish(). */
-int command_prepare(struct command *command, char **argv)
+/* Each CPU and each hook takes descriptors. The command keeps the user's limit. */
+static void allow_many_files(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit))
+		return;
+
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+static int fork_child(struct command *command, char **argv)
 {
 	int gate[2];
 
-	*command = (struct command){ .pid = -1, .pidfd = -1, .gate = -1 };
-
 	if (pipe2(gate, O_CLOEXEC))
-		goto fail;
+		return -1;
 
 	command->pid = fork();
 	if (!command->pid) {
@@ -51,16 +61,27 @@ int command_prepare(struct command *command, char **argv)
 	close(gate[0]);
 	command->gate = gate[1];
 	if (command->pid < 0)
-		goto fail;
+		return -1;
 
 	command->pidfd = syscall(SYS_pidfd_open, command->pid, 0);
-	if (command->pidfd < 0)
-		goto fail;
+	return command->pidfd < 0 ? -1 : 0;
+}
 
-	return lbr_arm(&command->lbr, command->pid);
-fail:
-	complain("cannot start a process: %s", strerror(errno));
-	return -1;
+/*
+ * Fork a child that waits for command_start(), unless @argv is NULL. Always call
+ * command_finish().
+ */
+int command_prepare(struct command *command, char **argv)
+{
+	*command = (struct command){ .pid = -1, .pidfd = -1, .gate = -1 };
+
+	if (argv && fork_child(command, argv)) {
+		complain("cannot start a process: %s", strerror(errno));
+		return -1;
+	}
+
+	allow_many_files();
+	return 0;
 }
 
 int command_start(struct command *command)
@@ -81,11 +102,13 @@ int command_finish(struct command *command)
 	int status;
 	bool reaped;
 
+	if (command->pid < 0)
+		return 0;
+
 	close(command->gate);
-	reaped = command->pid > 0 && waitpid(command->pid, &status, 0) > 0;
+	reaped = waitpid(command->pid, &status, 0) > 0;
 	signal(SIGINT, SIG_DFL);
 	signal(SIGTERM, SIG_DFL);
-	lbr_disarm(&command->lbr);
 	close(command->pidfd);
 
 	if (!reaped)

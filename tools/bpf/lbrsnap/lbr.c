@@ -1,77 +1,180 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Keep the LBR recording kernel branches for a task and its descendants. */
+/* Keep the LBR recording, for a task and its descendants or on every CPU. */
 #include <errno.h>
 #include <glob.h>
+#include <stdlib.h>
 #include <string.h>
+#include <linux/netlink.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <bpf/libbpf.h>
+
 #include "lbrsnap.h"
 
-/* A hybrid CPU has a PMU for each kind of core, and an event counts on one. */
+/* A hybrid CPU has a PMU for each kind of core, and a task's event counts on one. */
 #define HYBRID_PMU_TYPES	"/sys/bus/event_source/devices/cpu_*/type"
 
+#define KERNEL_UEVENTS		1
+
+/* One for each PMU, or one for each CPU with -1 where it is not armed */
+static int *events;
+static size_t nr_events;
+static bool per_cpu;
+static int uevents = -1;
+
 /* With no sample period the event never interrupts. It only keeps the LBR on. */
-static int arm_pmu(struct lbr_events *events, pid_t pid, __u64 pmu_type)
+static int open_event(pid_t pid, int cpu, __u64 pmu_type)
 {
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
 		.type = PERF_TYPE_HARDWARE,
 		.config = PERF_COUNT_HW_CPU_CYCLES | pmu_type << PERF_PMU_TYPE_SHIFT,
 		.sample_type = PERF_SAMPLE_BRANCH_STACK,
-		.branch_sample_type = PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_ANY,
-		.inherit = 1,
+		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED,
+		.branch_sample_type = options.filter,
+		.inherit = pid >= 0,
 		.pinned = 1,
 	};
-	int fd = syscall(SYS_perf_event_open, &attr, pid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	int fd = syscall(SYS_perf_event_open, &attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 
-	if (fd >= 0) {
-		events->fds[events->nr++] = fd;
-		return 0;
-	}
-
-	if (errno == EACCES || errno == EPERM)
-		complain("not allowed to record kernel branches. Run as root.");
-	else if (errno == EBUSY)
-		complain("Intel PT or BTS is in use and excludes the LBR. Stop that trace first.");
-	else
-		complain("cannot arm the LBR: %s. This needs a CPU with one; most VMs hide it.",
-			 strerror(errno));
-	return -1;
+	return fd < 0 ? -errno : fd;
 }
 
-/* 0, the default PMU, if it cannot be read */
-static unsigned int read_pmu_type(const char *path)
+/* The clock stands still once the CPU has been offline or another event has won. */
+static bool is_running(int fd)
 {
-	FILE *file = fopen(path, "re");
-	unsigned int type = 0;
+	struct {
+		__u64 count, time;
+	} before, after;
 
-	if (file) {
-		if (fscanf(file, "%u", &type) != 1)
-			type = 0;
-		fclose(file);
-	}
-
-	return type;
+	return read(fd, &before, sizeof(before)) > 0 && read(fd, &after, sizeof(after)) > 0 &&
+	       after.time > before.time;
 }
 
-int lbr_arm(struct lbr_events *events, pid_t pid)
+/* A pinned event that cannot be scheduled reads as an empty file. */
+static int open_running_event(pid_t pid, int cpu, __u64 pmu_type)
+{
+	int fd = open_event(pid, cpu, pmu_type);
+	__u64 values[2];
+
+	if (fd < 0 || read(fd, values, sizeof(values)))
+		return fd;
+
+	close(fd);
+	return -EADDRINUSE;
+}
+
+static int add_event(int fd)
+{
+	events = grow(events, nr_events, sizeof(*events));
+	events[nr_events++] = fd < 0 ? -1 : fd;
+	return fd < 0 ? fd : 0;
+}
+
+int lbr_arm_task(pid_t pid)
 {
 	glob_t paths;
 	int err = 0;
 
 	if (glob(HYBRID_PMU_TYPES, 0, NULL, &paths))
-		return arm_pmu(events, pid, 0);
+		return add_event(open_running_event(pid, -1, 0));
 
-	for (size_t i = 0; !err && i < paths.gl_pathc && i < MAX_CORE_PMUS; i++)
-		err = arm_pmu(events, pid, read_pmu_type(paths.gl_pathv[i]));
+	for (size_t i = 0; !err && i < paths.gl_pathc; i++) {
+		char *type = read_file(NULL, "%s", paths.gl_pathv[i]);
+
+		err = add_event(open_running_event(pid, -1, type ? atoi(type) : 0));
+		free(type);
+	}
 
 	globfree(&paths);
 	return err;
 }
 
-void lbr_disarm(struct lbr_events *events)
+/* Without these messages, a new CPU is armed at the caller's next round. */
+static void listen_for_cpus(void)
 {
-	while (events->nr)
-		close(events->fds[--events->nr]);
+	struct sockaddr_nl address = { .nl_family = AF_NETLINK, .nl_groups = KERNEL_UEVENTS };
+
+	uevents = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK,
+			 NETLINK_KOBJECT_UEVENT);
+	if (uevents >= 0 && bind(uevents, (struct sockaddr *)&address, sizeof(address))) {
+		close(uevents);
+		uevents = -1;
+	}
+}
+
+int lbr_arm_cpus(void)
+{
+	int cpus = libbpf_num_possible_cpus(), nr_armed = 0;
+
+	per_cpu = true;
+	listen_for_cpus();
+	for (int cpu = 0; cpu < cpus; cpu++) {
+		int err = add_event(open_running_event(-1, cpu, 0));
+
+		/* That CPU is offline. */
+		if (err && err != -ENODEV)
+			return err;
+		nr_armed += !err;
+	}
+
+	return nr_armed ? 0 : -ENODEV;
+}
+
+/* When it is readable, and every CHECK_ARMED_MS, call lbr_keep_armed(). May be -1. */
+int lbr_hotplug_fd(void)
+{
+	return uevents;
+}
+
+static bool cpu_came_online(void)
+{
+	char message[256] = {};
+	bool came = false;
+
+	/* It starts with a string, "ACTION@PATH". */
+	while (uevents >= 0 && recv(uevents, message, sizeof(message) - 1, 0) > 0)
+		came |= starts_with(message, "online@/devices/system/cpu/");
+
+	return came;
+}
+
+/* A CPU that was offline has lost its event. After a suspend, no message says so. */
+void lbr_keep_armed(void)
+{
+	static __u64 last_round;
+	static bool warned;
+
+	if (!per_cpu || (!cpu_came_online() && now_ms() - last_round < CHECK_ARMED_MS))
+		return;
+
+	last_round = now_ms();
+	for (size_t cpu = 0; cpu < nr_events; cpu++) {
+		int fd;
+
+		if (events[cpu] >= 0 && is_running(events[cpu]))
+			continue;
+
+		fd = open_running_event(-1, cpu, 0);
+		close(events[cpu]);
+		events[cpu] = fd < 0 ? -1 : fd;
+		if (fd < 0 && fd != -ENODEV && !warned) {
+			char *cause = diagnose_arming(fd);
+
+			complain("on CPU %zu, %s", cpu, cause);
+			free(cause);
+			warned = true;
+		}
+	}
+}
+
+void lbr_disarm(void)
+{
+	while (nr_events)
+		close(events[--nr_events]);
+	close(uevents);
+	uevents = -1;
+	per_cpu = false;
 }

@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <sys/types.h>
 
+#include <elfutils/libdw.h>
+
 #include "event.h"
 
 /* As env(1) and timeout(1), to stay apart from the command's own statuses */
@@ -13,65 +15,273 @@
 #define EXIT_CANNOT_RUN		126
 #define EXIT_NOT_FOUND		127
 
-/* message.c */
-void print_escaped(FILE *out, const char *text);
-void complain(const char *fmt, ...) __attribute__((format(printf, 1, 2)));
+#define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
+#define __printf(fmt, args)	__attribute__((format(printf, fmt, args)))
+#define __unused		__attribute__((unused))
 
-/* function.c */
-struct function {
-	char *name;
-	unsigned int nr_args;
-	unsigned int ret_size;	/* 0 if there is no value to show */
-	bool ret_signed;
-	bool ret_pointer;
-};
-
-int function_find(struct function *function, const char *name);
-
-/* symbols.c */
-struct symbol {
-	__u64 start, end;
-	char *name;
-	char *module;		/* NULL in vmlinux */
-};
-
-struct symbols {
-	struct symbol *table;
+/* util.c: running out of memory ends the program. */
+struct strings {
+	char **items;
 	size_t nr;
 };
 
-int symbols_load(struct symbols *symbols);
-const struct symbol *symbols_find(const struct symbols *symbols, __u64 address);
-void symbols_free(struct symbols *symbols);
+void *checked(void *allocation);
+void *grow(void *array, size_t nr, size_t size);
+__printf(1, 2) char *format(const char *fmt, ...);
+__printf(2, 3) char *read_file(size_t *size, const char *path_fmt, ...);
+bool starts_with(const char *text, const char *prefix);
+bool ends_with(const char *text, const char *suffix);
+bool glob_matches(const char *glob, const char *name);
+bool is_glob(const char *text);
+void strings_add(struct strings *strings, const char *text);
+void strings_add_list(struct strings *strings, const char *commas);
+bool strings_have(const struct strings *strings, const char *text);
+char *strings_join(const struct strings *strings, const char *separator);
+void strings_free(struct strings *strings);
+int by_string(const void *a, const void *b);
+__u64 now_ms(void);
 
-/* lbr.c */
-#define MAX_CORE_PMUS	4
+/* message.c */
+int print_escaped(FILE *out, const char *text);
+void print_json_string(FILE *out, const char *text);
+void print_shell_word(FILE *out, const char *text);
+__printf(1, 2) void complain(const char *fmt, ...);
 
-struct lbr_events {
-	int fds[MAX_CORE_PMUS];
-	int nr;
+/* options.c */
+enum verb { TRACE, DOCTOR, HOLD };
+
+struct options {
+	enum verb verb;
+	struct strings targets;
+	struct strings inside;
+	struct strings debug_dirs;
+	struct strings as_typed;	/* the options, less --inside */
+	char **command;
+	const char *comm;
+	const char *vmlinux;
+	const char *source_dir;
+	__u32 *pids;
+	size_t nr_pids;
+	__u64 count;
+	__u64 filter;
+	unsigned int last;
+	bool errors[MAX_ERRNO + 1];
+	bool by_error, entry, source, summary, json, all, no_lines, no_early, kprobe;
 };
 
-int lbr_arm(struct lbr_events *events, pid_t pid);
-void lbr_disarm(struct lbr_events *events);
+extern struct options options;
+
+void options_parse(int argc, char **argv);
+
+/* filter.c */
+#define DEFAULT_FILTER	(PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_ANY)
+
+__u64 filter_parse(const char *names);
+char *filter_names(__u64 filter);
+bool filter_differs(__u64 one, __u64 other);
+
+/* symbols.c: a pointer to a symbol is good until symbols_refresh() returns true. */
+struct symbol {
+	__u64 start, end;
+	const char *name;
+	const char *module;	/* NULL in vmlinux */
+};
+
+int symbols_load(void);
+bool symbols_refresh(const struct event *event);
+const struct symbol *symbols_next(const struct symbol *previous);
+const struct symbol *symbols_find(__u64 address);
+const struct symbol *symbols_find_name(const char *name);
+bool symbol_is_bpf(const struct symbol *symbol);
+bool symbol_is_own_program(const struct symbol *symbol);
+bool symbols_cover_bpf(void);
+bool symbol_is_function(const struct symbol *symbol);
+
+/* types.c */
+struct signature {
+	__u32 btf_id;		/* 0 if fentry and fexit cannot be used */
+	int btf_fd;		/* of a module's BTF, or 0 */
+	unsigned int arg_slots;
+	unsigned int result_size;	/* 0 if there is no value to show */
+	bool result_signed;
+	bool result_pointer;
+	enum errors errors;
+};
+
+void signature_find(struct signature *signature, const struct symbol *symbol);
+bool kernel_has_struct(const char *name);
+
+/* targets.c */
+#define MAX_TARGETS	10000
+
+enum hook {
+	HOOK_FEXIT,
+	HOOK_FENTRY,
+	HOOK_KRETPROBE,
+	HOOK_KPROBE,
+	HOOK_KRETPROBE_MULTI,
+	HOOK_KPROBE_MULTI,
+	HOOK_RAW_TRACEPOINT,
+	HOOK_TRACEPOINT,
+};
+
+struct target {
+	char *name;
+	__u64 address;		/* 0 for a tracepoint */
+	struct signature signature;
+	enum hook hook;
+	bool reports;		/* or it is only watched for --inside */
+	bool by_name;		/* or a glob matched it */
+	bool attached;
+};
+
+extern struct target *targets;
+extern size_t nr_targets;
+
+int targets_add(const char *pattern, bool reports);
+const struct target *targets_find(__u64 address);
+bool target_has_result(const struct target *target);
+void targets_free(void);
+
+/* tracefs.c */
+char *tracefs_read(const char *file);
+bool function_is_notrace(const char *name);
+
+/* unknown.c */
+void explain_unknown_function(const char *name);
+void explain_unknown_tracepoint(const char *name, const struct strings *known);
+void explain_untraceable(const struct target *target, int err);
+
+/* hooks.c */
+#define PROGRAM_NAME	"lbrsnap"
+
+struct bpf_program;
+
+bool hook_is_exit(enum hook hook);
+const char *hook_name(enum hook hook);
+int hook_attach(const struct bpf_program *template, const struct target *target, enum hook hook);
+__u64 hooks_count_skipped(void);
+void hook_detach_last(void);
+void hooks_detach(void);
+
+/* probes.c */
+typedef void event_handler_t(const struct event *event);
+
+bool kernel_stops_early(void);
+int probes_load(pid_t command_pid, event_handler_t *handler);
+int probes_attach_at(struct target *target, enum hook hook);
+int probes_attach(void);
+void probes_run(bool running);
+int probes_fd(void);
+bool probes_consume(void);
+bool probes_report_losses(void);
+void probes_unload(void);
+
+/* lbr.c: arming returns -EADDRINUSE if another event has the LBR, or the error of perf. */
+#define CHECK_ARMED_MS	1000
+
+int lbr_arm_task(pid_t pid);
+int lbr_arm_cpus(void);
+int lbr_hotplug_fd(void);
+void lbr_keep_armed(void);
+void lbr_disarm(void);
+
+/* diagnose.c */
+const char *reason_text(int reason);
+char *diagnose_arming(int err);
+char *diagnose_snapshots(struct status *status);
+int check_arming(int err);
+int check_snapshots(void);
 
 /* command.c */
 struct command {
 	pid_t pid;
 	int pidfd;
 	int gate;		/* the child runs exec() on a byte from here */
-	struct lbr_events lbr;
 };
 
 int command_prepare(struct command *command, char **argv);
 int command_start(struct command *command);
 int command_finish(struct command *command);
 
-/* report.c */
-void report_call(const struct event *event, const struct function *function,
-		 const struct symbols *symbols);
+/* path.c */
+struct branch {
+	struct perf_branch_entry record;
+	bool is_tracers;
+};
 
-/* trace.c */
-int trace(const char *function_name, char **argv);
+struct path {
+	struct branch branches[MAX_RECORDS];	/* oldest first */
+	unsigned int nr;
+	unsigned int nr_tracers;
+	unsigned int nr_newest_tracers;
+	int start;		/* the branch into the function, or -1 */
+	bool start_is_known;	/* or there may be one although @start is -1 */
+	bool interrupted;
+	__u64 filter;
+};
+
+void path_build(struct path *path, const struct event *event);
+
+/* debuginfo.c: every kernel has this function, which shows how far KASLR moved it. */
+#define ANCHOR		"schedule"
+#define ANCHOR_FILE	"kernel/sched/core.c"
+
+int debuginfo_check(void);
+Dwarf *debuginfo_of_vmlinux(void);
+Dwarf_Die *debuginfo_unit(const struct symbol *symbol, __u64 *address);
+
+/* lines.c */
+struct frame {
+	char *function;
+	char *path;		/* where the build had it */
+	char *text;		/* BPF programs carry their source */
+	const char *file;	/* within @path, from the top of the kernel's tree */
+	unsigned int line;
+};
+
+struct place {
+	struct frame *frames;	/* innermost first */
+	size_t nr;
+};
+
+const struct place *lines_find(__u64 address);
+void lines_forget(void);
+
+/* calls.c */
+void calls_add_callees(struct strings *names, const struct symbol *symbol);
+bool calls_find_inliners(struct strings *names, const char *name);
+
+/* bpf_lines.c */
+void bpf_for_each_function(void (*visit)(__u64 start, __u32 length));
+bool bpf_line_find(struct frame *frame, __u64 address);
+
+/* source.c */
+const char *source_line(struct frame *frame);
+
+/* result.c */
+#define RESULT_SIZE	24
+
+const char *error_name(unsigned int error);
+bool format_result(char text[RESULT_SIZE], const struct event *event);
+const char *why_no_branches(const struct event *event, const struct path *path);
+bool branch_is_shown(const struct path *path, unsigned int i);
+
+/* report.c and json.c: with --summary, these leave out the count that goes first. */
+void print_text(FILE *out, const struct event *event, const struct path *path);
+void print_json(FILE *out, const struct event *event, const struct path *path);
+
+/* summary.c */
+void summary_add(const struct event *event, const struct path *path);
+void summary_print(void);
+
+/* deeper.c */
+void deeper_note(const struct event *event, const struct path *path);
+void deeper_suggest(void);
+
+/* trace.c, doctor.c and hold.c: these return the exit status. */
+int trace(void);
+int doctor(void);
+int hold(void);
 
 #endif

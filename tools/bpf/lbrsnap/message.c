@@ -2,17 +2,98 @@
 /* Output that may contain text from users or traced processes. */
 #include <ctype.h>
 #include <stdarg.h>
+#include <string.h>
 
 #include "lbrsnap.h"
 
-void print_escaped(FILE *out, const char *text)
+/* Returns the number of columns. */
+int print_escaped(FILE *out, const char *text)
 {
+	int width = 0;
+
 	for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
-		if (isprint(*c) && *c != '\\')
+		if (isprint(*c) && *c != '\\') {
 			fputc(*c, out);
-		else
-			fprintf(out, "\\x%02x", *c);
+			width++;
+		} else {
+			width += fprintf(out, "\\x%02x", *c);
+		}
 	}
+
+	return width;
+}
+
+/* Take one character off @text. What is not UTF-8 becomes U+FFFD, a byte at a time. */
+static unsigned int take_utf8(const unsigned char **text)
+{
+	static const unsigned int smallest[] = { 0, 0x80, 0x800, 0x10000 };
+	unsigned int code = *(*text)++, more = (code >= 0xc0) + (code >= 0xe0) + (code >= 0xf0);
+
+	if (code < 0x80)
+		return code;
+	if (!more || code >= 0xf8)
+		return 0xfffd;
+
+	code &= 0x3f >> more;
+	for (unsigned int i = 0; i < more; i++) {
+		if (((*text)[i] & 0xc0) != 0x80)
+			return 0xfffd;
+		code = code << 6 | ((*text)[i] & 0x3f);
+	}
+
+	if (code < smallest[more] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000))
+		return 0xfffd;
+
+	*text += more;
+	return code;
+}
+
+/* In ASCII, so that it is safe in a terminal too. NULL gives null. */
+void print_json_string(FILE *out, const char *text)
+{
+	const unsigned char *rest = (const unsigned char *)text;
+
+	if (!text) {
+		fputs("null", out);
+		return;
+	}
+
+	fputc('"', out);
+	while (*rest) {
+		unsigned int code = take_utf8(&rest);
+
+		if (code == '"' || code == '\\')
+			fprintf(out, "\\%c", code);
+		else if (code >= ' ' && code <= '~')
+			fputc(code, out);
+		else if (code <= 0xffff)
+			fprintf(out, "\\u%04x", code);
+		else
+			fprintf(out, "\\u%04x\\u%04x", 0xd7c0 + (code >> 10),
+				0xdc00 + (code & 0x3ff));
+	}
+	fputc('"', out);
+}
+
+/* So that bash reads it back as this one word */
+void print_shell_word(FILE *out, const char *text)
+{
+	bool is_plain = *text, is_printable = true;
+
+	for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
+		is_plain &= isalnum(*c) || strchr("%+,-./:=@_", *c);
+		is_printable &= isprint(*c) && *c != '\'';
+	}
+
+	if (is_plain || is_printable) {
+		fprintf(out, is_plain ? "%s" : "'%s'", text);
+		return;
+	}
+
+	fputs("$'", out);
+	for (const unsigned char *c = (const unsigned char *)text; *c; c++)
+		fprintf(out, isprint(*c) && !strchr("\\'", *c) ? "%c" : "\\x%02x", *c);
+	fputc('\'', out);
 }
 
 void complain(const char *fmt, ...)
@@ -24,6 +105,7 @@ void complain(const char *fmt, ...)
 	vsnprintf(text, sizeof(text), fmt, args);
 	va_end(args);
 
+	fflush(stdout);
 	fputs("lbrsnap: ", stderr);
 	print_escaped(stderr, text);
 	fputc('\n', stderr);

@@ -1,123 +1,140 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Print one call and the branches that led to its return. */
-#include <string.h>
+/* Print one hit and the branches that led to it, as text. */
 
 #include "lbrsnap.h"
 
-#define MAX_ERRNO	4095
 #define SOURCE_WIDTH	38
+#define INDENT		"      "
 
-static const char *reason_text(int reason)
+static void print_title(FILE *out, const struct event *event)
 {
-	switch (reason) {
-	case REASON_OK:
-		return "none was recorded yet";
-	case REASON_NO_HARDWARE:
-		return "this kernel takes no snapshots on this CPU";
-	case REASON_UNARMED:
-		return "the LBR was not armed on this CPU; another perf event may be in the way";
-	case REASON_GUEST:
-		return "a guest owns the LBR";
-	case REASON_PAUSED:
-		return "the LBR was paused";
-	case REASON_NESTED:
-		return "the call interrupted another snapshot";
-	default:
-		return "this kernel does not say why";
-	}
-}
+	const struct target *target = &targets[event->target];
+	char result[RESULT_SIZE];
 
-static void print_result(const struct function *function, __u64 value)
-{
-	unsigned int unused_bits = 64 - 8 * function->ret_size;
-	const char *error;
-	long long number;
-
-	if (!function->ret_size)
-		return;
-
-	/* The register's upper part holds anything. */
-	value = value << unused_bits;
-	number = function->ret_signed ? (long long)value >> unused_bits :
-					(long long)(value >> unused_bits);
-
-	error = number < 0 && number >= -MAX_ERRNO ? strerrorname_np(-number) : NULL;
-	if (error)
-		printf(" %lld (%s)", number, error);
-	else if (function->ret_pointer)
-		printf(" %#llx", number);
+	print_escaped(out, target->name);
+	if (target_has_result(target))
+		fputs(" returned", out);
 	else
-		printf(function->ret_signed ? " %lld" : " %llu", number);
+		fputs(target->address ? " was called" : " was hit", out);
+
+	if (format_result(result, event))
+		fprintf(out, " %s", result);
+	if (error_name(event->error))
+		fprintf(out, " (%s)", error_name(event->error));
+
+	if (!options.summary) {
+		fputs(" in ", out);
+		print_escaped(out, event->comm);
+		fprintf(out, " (pid %u)", event->pid);
+	}
+
+	if (event->outer != event->target) {
+		fputs(", inside ", out);
+		print_escaped(out, targets[event->outer].name);
+	}
+	fputc('\n', out);
 }
 
-static int print_address(const struct symbols *symbols, __u64 address)
+static int print_address(FILE *out, __u64 address)
 {
-	const struct symbol *symbol = symbols_find(symbols, address);
+	const struct symbol *symbol = symbols_find(address);
+	int width;
 
 	if (!symbol)
-		return printf("0x%llx", address);
-	if (!symbol->module)
-		return printf("%s+0x%llx", symbol->name, address - symbol->start);
+		return fprintf(out, "0x%llx", address);
 
-	return printf("%s+0x%llx [%s]", symbol->name, address - symbol->start, symbol->module);
-}
-
-/* Without net.core.bpf_jit_kallsyms, JITed code has no symbols. */
-static bool may_be_jited(const struct symbols *symbols, __u64 address)
-{
-	const struct symbol *symbol = symbols_find(symbols, address);
-
-	return !symbol || (symbol->module && !strcmp(symbol->module, "bpf"));
-}
-
-/*
- * The records that the trampoline spent on reaching our program: from the
- * program's call of the helper back to the call of __bpf_prog_enter*(). If the
- * LBR was stopped before any of that, an older such call is not ours.
- */
-static unsigned int count_own_records(const struct event *event, const struct symbols *symbols)
-{
-	static const char prefix[] = "__bpf_prog_enter";
-
-	/* Then the newest record is the function's return to the trampoline. */
-	if (may_be_jited(symbols, event->records[0].to))
-		return 0;
-
-	for (unsigned int i = 0; i < event->nr_records; i++) {
-		const struct symbol *to = symbols_find(symbols, event->records[i].to);
-
-		if (to && !strncmp(to->name, prefix, strlen(prefix)) &&
-		    may_be_jited(symbols, event->records[i].from))
-			return i + 1;
+	width = print_escaped(out, symbol->name);
+	width += fprintf(out, "+0x%llx", address - symbol->start);
+	if (symbol->module) {
+		width += fprintf(out, " [");
+		width += print_escaped(out, symbol->module);
+		width += fprintf(out, "]");
 	}
 
-	return 0;
+	return width;
 }
 
-void report_call(const struct event *event, const struct function *function,
-		 const struct symbols *symbols)
+static void print_branch(FILE *out, const struct branch *branch, unsigned int number)
 {
-	unsigned int own = count_own_records(event, symbols);
+	const struct perf_branch_entry *record = &branch->record;
+	int width;
 
-	printf("%s returned", function->name);
-	print_result(function, event->retval);
-	fputs(" in ", stdout);
-	print_escaped(stdout, event->comm);
-	printf(" (pid %u)\n", event->pid);
+	fprintf(out, "  %2u  ", number);
+	width = print_address(out, record->from);
+	fprintf(out, "%*s -> ", width < SOURCE_WIDTH ? SOURCE_WIDTH - width : 0, "");
+	print_address(out, record->to);
 
-	for (unsigned int i = event->nr_records; i-- > own;) {
-		int width;
+	if (record->cycles && !options.summary)
+		fprintf(out, "  %u cycle%s", record->cycles, record->cycles == 1 ? "" : "s");
+	if (record->mispred && !options.summary)
+		fputs("  mispredicted", out);
+	if (branch->is_tracers)
+		fputs("  (tracer)", out);
+	fputc('\n', out);
+}
 
-		printf("  %2u  ", event->nr_records - i);
-		width = print_address(symbols, event->records[i].from);
-		printf("%*s -> ", width < SOURCE_WIDTH ? SOURCE_WIDTH - width : 0, "");
-		print_address(symbols, event->records[i].to);
-		putchar('\n');
+/* One line a frame, innermost first. The last is in the symbol itself. */
+static void print_place(FILE *out, const char *label, __u64 address, bool with_source)
+{
+	const struct place *place = lines_find(address);
+
+	for (size_t i = 0; i < place->nr; i++) {
+		struct frame *frame = &place->frames[i];
+		const char *text = with_source ? source_line(frame) : NULL;
+
+		fprintf(out, INDENT "%-5s", i ? "" : label);
+		print_escaped(out, frame->file);
+		fprintf(out, ":%u", frame->line);
+		if (i + 1 < place->nr && frame->function) {
+			fputs(" in ", out);
+			print_escaped(out, frame->function);
+		}
+		if (text) {
+			fputs("  | ", out);
+			print_escaped(out, text);
+		}
+		fputc('\n', out);
+	}
+}
+
+static void print_notes(FILE *out, const struct event *event, const struct path *path)
+{
+	unsigned int earlier = path->nr_tracers - path->nr_newest_tracers;
+
+	if (why_no_branches(event, path))
+		fprintf(out, "  no branches: %s\n", why_no_branches(event, path));
+	if (options.all)
+		return;
+
+	if (path->nr_newest_tracers)
+		fprintf(out, "  %u more records went to reaching the tracer\n",
+			path->nr_newest_tracers);
+	if (earlier && !options.summary && !options.last)
+		fprintf(out, "  %u records of the tracer's between these are left out\n", earlier);
+}
+
+void print_text(FILE *out, const struct event *event, const struct path *path)
+{
+	print_title(out, event);
+	if (path->interrupted)
+		fprintf(out, "  an interrupt or a fault came in between%s\n",
+			options.summary ? "; this is the first such path" : "");
+	else if (path->start_is_known && path->start < 0 && path->nr > path->nr_tracers &&
+		 !options.last)
+		fputs("  the records do not reach back to the function's start\n", out);
+
+	for (unsigned int i = 0; i < path->nr; i++) {
+		const struct branch *branch = &path->branches[i];
+
+		if (!branch_is_shown(path, i))
+			continue;
+
+		/* The jump's own line first, as its target's is often a shared exit. */
+		print_branch(out, branch, i + 1);
+		print_place(out, "from", branch->record.from, options.source);
+		print_place(out, "to", branch->record.to, false);
 	}
 
-	if (!event->nr_records)
-		printf("  no branches: %s\n", reason_text(event->reason));
-	else if (own)
-		printf("  %u more records went to reaching the tracer\n", own);
-	putchar('\n');
+	print_notes(out, event, path);
+	fputc('\n', out);
 }

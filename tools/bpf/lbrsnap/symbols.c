@@ -4,114 +4,276 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <bpf/bpf.h>
+
 #include "lbrsnap.h"
 
+#ifndef KALLSYMS
 #define KALLSYMS	"/proc/kallsyms"
+#endif
 
-/*
- * kallsyms has no sizes, so a symbol ends where the next begins. Outside
- * vmlinux that may be far off, past memory that belongs to nothing.
- */
-#define MAX_LOOSE_SIZE	(16 << 10)
+#define PAGE_BYTES	4096
 
+/* Modules and BPF programs come and go. Look for that at most this often. */
+#define REFRESH_MS	20
+
+/* By address. Data has no name, and only serves to end the symbol before it. */
+static struct symbol *table;
+static size_t nr_symbols;
+static char *names;
+static __u64 loaded_code;
+static bool has_own_programs;
+
+static bool is_boot_alias(const char *name)
+{
+	return starts_with(name, "__pi_");
+}
+
+/* Of several names for an address, the kernel lists the best first. */
 static int by_start(const void *a, const void *b)
 {
 	const struct symbol *x = a, *y = b;
 
-	return (x->start > y->start) - (x->start < y->start);
+	if (x->start != y->start)
+		return x->start > y->start ? 1 : -1;
+	if (!x->name != !y->name)
+		return x->name ? -1 : 1;
+	if (x->name && is_boot_alias(x->name) != is_boot_alias(y->name))
+		return is_boot_alias(x->name) ? 1 : -1;
+	return (x->name > y->name) - (x->name < y->name);
 }
 
-static int add_symbol(struct symbols *symbols, size_t *capacity, const char *line)
+/* It marks a range of code, and would hide the name of what is there. */
+static bool is_label(const char *name)
 {
-	struct symbol symbol = {};
-	char type;
+	return *name == '_' &&
+	       (!strcmp(name, "_stext") || !strcmp(name, "_text") || !strcmp(name, "_etext") ||
+		ends_with(name, "_text_start") || ends_with(name, "_text_end") ||
+		ends_with(name, "_thunk_array"));
+}
 
-	if (symbols->nr == *capacity) {
-		size_t larger = *capacity * 2 + 1;
-		struct symbol *table = reallocarray(symbols->table, larger, sizeof(*table));
+/* "ADDRESS TYPE NAME", and for a module "\t[MODULE]" */
+static void add_symbol(char *line)
+{
+	static bool was_freed;
+	struct symbol symbol = { .start = strtoull(line, &line, 16) };
+	char *module;
 
-		if (!table)
-			return -1;
-		symbols->table = table;
-		*capacity = larger;
+	if (strlen(line) < 4)
+		return;
+
+	module = strchr(line, '\t');
+	if (module) {
+		*module = '\0';
+		symbol.module = module + 2;
+		*strchrnul(symbol.module, ']') = '\0';
 	}
 
-	if (sscanf(line, "%llx %c %ms [%m[^]]", &symbol.start, &type, &symbol.name,
-		   &symbol.module) < 3)
+	/* Init code keeps its symbols, though its memory has been given back. */
+	was_freed |= !strcmp(line + 3, "_sinittext");
+	if (strchr("tTwW", line[1]) && !is_label(line + 3) && !was_freed)
+		symbol.name = line + 3;
+	was_freed &= !!strcmp(line + 3, "_einittext");
+
+	has_own_programs |= symbol.name && symbol_is_own_program(&symbol);
+
+	table = grow(table, nr_symbols, sizeof(*table));
+	table[nr_symbols++] = symbol;
+}
+
+static bool same_module(const struct symbol *one, const struct symbol *other)
+{
+	return one->module && other->module ? !strcmp(one->module, other->module) :
+					      one->module == other->module;
+}
+
+/*
+ * kallsyms has no sizes, so a symbol ends where the next begins. Past the last one
+ * of a module lies memory that belongs to nothing, and only its own page is sure.
+ */
+static void set_ends(void)
+{
+	const struct symbol *next = NULL;
+
+	for (size_t i = nr_symbols; i--;) {
+		struct symbol *symbol = &table[i];
+		__u64 page_end = (symbol->start | (PAGE_BYTES - 1)) + 1;
+
+		if (i + 1 < nr_symbols && symbol[1].start != symbol->start)
+			next = symbol + 1;
+
+		symbol->end = next ? next->start : page_end;
+		if (symbol->module && symbol->end > page_end &&
+		    (!next->name || !same_module(symbol, next)))
+			symbol->end = page_end;
+	}
+}
+
+/* The last entry that starts at or below @address, under its best name */
+static struct symbol *find_below(__u64 address)
+{
+	size_t low = 0, high = nr_symbols;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (table[middle].start <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+
+	while (low > 1 && table[low - 2].start == table[low - 1].start)
+		low--;
+	return low ? &table[low - 1] : NULL;
+}
+
+/* A trampoline fits a page, but shares memory with programs and so may lie across two. */
+static void set_trampoline_ends(void)
+{
+	for (struct symbol *symbol = table; symbol + 1 < table + nr_symbols; symbol++) {
+		if (!symbol_is_bpf(symbol))
+			continue;
+		symbol->end = symbol->start + PAGE_BYTES;
+		if (symbol->end > symbol[1].start)
+			symbol->end = symbol[1].start;
+	}
+}
+
+static void set_program_end(__u64 start, __u32 length)
+{
+	struct symbol *symbol = find_below(start);
+
+	if (symbol_is_bpf(symbol) && start - symbol->start < PAGE_BYTES)
+		symbol->end = start + length;
+}
+
+/* Changes when a module or a BPF program is loaded or unloaded */
+static __u64 fingerprint(void)
+{
+	char *modules = read_file(NULL, "/proc/modules"), *rest = modules;
+	__u64 hash = 0;
+
+	for (__u32 id = 0; !bpf_prog_get_next_id(id, &id);)
+		hash = hash * 31 + id;
+
+	/* The name and the address, but not the number of users between them */
+	while (rest) {
+		const char *line = strsep(&rest, "\n"), *address = strstr(line, " 0x");
+
+		while (*line && *line != ' ')
+			hash = hash * 31 + *line++;
+		hash += address ? strtoull(address, NULL, 16) : 0;
+	}
+
+	free(modules);
+	return hash;
+}
+
+int symbols_load(void)
+{
+	char *text;
+
+	loaded_code = fingerprint();
+	text = read_file(NULL, KALLSYMS);
+	if (!text) {
+		complain("cannot read " KALLSYMS ": %s. The kernel needs CONFIG_KALLSYMS.",
+			 strerror(errno));
 		return -1;
-
-	/* Data and the section ends only serve to end the symbol before them. */
-	if (!strchr("tTwW", type) || !strcmp(symbol.name, "_etext") ||
-	    !strcmp(symbol.name, "_einittext")) {
-		free(symbol.name);
-		symbol.name = NULL;
 	}
 
-	symbols->table[symbols->nr++] = symbol;
-	return 0;
-}
+	free(names);
+	names = text;
+	nr_symbols = 0;
+	while (text)
+		add_symbol(strsep(&text, "\n"));
 
-static void set_ends(struct symbols *symbols)
-{
-	for (size_t i = 0; i < symbols->nr; i++) {
-		struct symbol *symbol = &symbols->table[i];
-		__u64 next = i + 1 < symbols->nr ? symbol[1].start : ~0ULL;
-
-		if ((symbol->module || next == ~0ULL) && next - symbol->start > MAX_LOOSE_SIZE)
-			next = symbol->start + MAX_LOOSE_SIZE;
-		symbol->end = next;
-	}
-}
-
-int symbols_load(struct symbols *symbols)
-{
-	FILE *file = fopen(KALLSYMS, "re");
-	size_t capacity = 0, line_size = 0;
-	int err = file ? 0 : -1;
-	char *line = NULL;
-
-	while (!err && getline(&line, &line_size, file) > 0)
-		err = add_symbol(symbols, &capacity, line);
-
-	if (err)
-		complain("cannot read " KALLSYMS ": %s", strerror(errno));
-	free(line);
-	if (file)
-		fclose(file);
-	if (err)
-		return err;
-
-	qsort(symbols->table, symbols->nr, sizeof(*symbols->table), by_start);
-	if (!symbols->nr || !symbols->table[symbols->nr - 1].start) {
+	qsort(table, nr_symbols, sizeof(*table), by_start);
+	if (!nr_symbols || !table[nr_symbols - 1].start) {
 		complain(KALLSYMS " hides its addresses. Run: sysctl kernel.kptr_restrict=1");
 		return -1;
 	}
 
-	set_ends(symbols);
+	set_ends();
+	set_trampoline_ends();
+	bpf_for_each_function(set_program_end);
 	return 0;
 }
 
-static int contains(const void *key, const void *element)
+static bool may_have_changed(__u64 address)
 {
-	const struct symbol *symbol = element;
-	__u64 address = *(const __u64 *)key;
+	const struct symbol *symbol = symbols_find(address);
 
-	return (address >= symbol->end) - (address < symbol->start);
+	return symbol ? !!symbol->module : (__s64)address < 0;
 }
 
-const struct symbol *symbols_find(const struct symbols *symbols, __u64 address)
+/* Catch up, if @event has an address in code that may be newer than the table. */
+bool symbols_refresh(const struct event *event)
 {
-	const struct symbol *symbol = bsearch(&address, symbols->table, symbols->nr,
-					      sizeof(*symbol), contains);
+	static __u64 last_look;
+	bool needed = false;
 
-	return symbol && symbol->name ? symbol : NULL;
+	if (now_ms() - last_look < REFRESH_MS)
+		return false;
+
+	for (unsigned int i = 0; i < event->nr_records; i++)
+		needed |= may_have_changed(event->records[i].from) ||
+			  may_have_changed(event->records[i].to);
+	if (!needed)
+		return false;
+
+	needed = fingerprint() != loaded_code && !symbols_load();
+	last_look = now_ms();
+	return needed;
 }
 
-void symbols_free(struct symbols *symbols)
+/* Start with NULL. Gives every name of an address. */
+const struct symbol *symbols_next(const struct symbol *previous)
 {
-	for (size_t i = 0; i < symbols->nr; i++) {
-		free(symbols->table[i].name);
-		free(symbols->table[i].module);
-	}
-	free(symbols->table);
+	const struct symbol *symbol = previous ? previous + 1 : table;
+
+	while (symbol < table + nr_symbols && !symbol->name)
+		symbol++;
+	return symbol < table + nr_symbols ? symbol : NULL;
+}
+
+const struct symbol *symbols_find(__u64 address)
+{
+	const struct symbol *symbol = find_below(address);
+
+	return symbol && symbol->name && address < symbol->end ? symbol : NULL;
+}
+
+const struct symbol *symbols_find_name(const char *name)
+{
+	const struct symbol *symbol = symbols_next(NULL);
+
+	while (symbol && strcmp(symbol->name, name))
+		symbol = symbols_next(symbol);
+	return symbol;
+}
+
+/* A program or a trampoline. @symbol may be NULL. */
+bool symbol_is_bpf(const struct symbol *symbol)
+{
+	return symbol && symbol->module && !strcmp(symbol->module, "bpf");
+}
+
+bool symbol_is_own_program(const struct symbol *symbol)
+{
+	return symbol_is_bpf(symbol) && glob_matches("bpf_prog_*_" PROGRAM_NAME, symbol->name);
+}
+
+/* Without net.core.bpf_jit_kallsyms, programs and trampolines have no symbols. */
+bool symbols_cover_bpf(void)
+{
+	return has_own_programs;
+}
+
+/* Something that is called, and not padding, generated code or a function's cold part */
+bool symbol_is_function(const struct symbol *symbol)
+{
+	return !symbol_is_bpf(symbol) && !starts_with(symbol->module ?: "", "__builtin__") &&
+	       !starts_with(symbol->name, "__pfx_") && !starts_with(symbol->name, "__cfi_") &&
+	       !strstr(symbol->name, ".cold") && !is_boot_alias(symbol->name);
 }

@@ -1,43 +1,272 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * on_hit() and on_entry() are templates. They touch their context only through
+ * bpf_probe_read_kernel(), so the loader can load a copy as any type of program.
+ */
+#include <stdbool.h>
 #include <linux/bpf.h>
-#include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
 #include "event.h"
 
-#define F_BRANCH_STATUS	1
+#define placeholder(name) ({						\
+	__u64 __value;							\
+	asm volatile("%0 = %1" : "=r"(__value) : "i"(PLACEHOLDER_##name)); \
+	__value;							\
+})
 
 char LICENSE[] SEC("license") = "GPL";
 
-const volatile __u32 cpu_mask;
-const volatile __u32 nr_args;
-const volatile __u32 command_pid;
-const volatile __u64 pid_ns_dev, pid_ns_ino;
-__u64 lost, missed, unfollowed;
+const volatile struct settings settings;
+struct counters counters;
+struct call no_call;
+bool running;
 
-/*
- * One per CPU, sized by the loader: an event does not fit the BPF stack, and
- * looking it up in a map would cost records.
- */
-struct scratch scratch[1] SEC(".data.scratch");
+/* An event does not fit the BPF stack, and a map lookup would cost records. */
+struct scratch scratch[MAX_CPUS];
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 	__uint(max_entries, 16 << 20);
 } events SEC(".maps");
 
-/* By the address of the task, as older kernels have no task storage */
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
-	__uint(map_flags, BPF_F_NO_PREALLOC);
-	__uint(max_entries, MAX_FOLLOWED);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, __u8);
+} pids SEC(".maps");
+
+/* These two go by the address of the task, as older kernels have no task storage. */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, 1);
 	__type(key, __u64);
 	__type(value, __u8);
 } followed SEC(".maps");
 
-static __always_inline int is_followed(__u64 task)
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, 1);
+	__type(key, __u64);
+	__type(value, struct call);
+} calls SEC(".maps");
+
+static __always_inline struct scratch *my_scratch(void)
 {
-	return !!bpf_map_lookup_elem(&followed, &task);
+	return &scratch[bpf_get_smp_processor_id() % MAX_CPUS];
+}
+
+/* As the tool's PID namespace sees them. A task of another one gets zeros. */
+static __always_inline struct bpf_pidns_info current_ids(void)
+{
+	__u64 both = bpf_get_current_pid_tgid();
+	struct bpf_pidns_info ids = { .pid = both, .tgid = both >> 32 };
+
+	if (settings.pid_ns_ino)
+		bpf_get_ns_current_pid_tgid(settings.pid_ns_dev, settings.pid_ns_ino, &ids,
+					    sizeof(ids));
+	return ids;
+}
+
+static __always_inline bool task_is_wanted(void)
+{
+	__u64 task = bpf_get_current_task(), comm[COMM_SIZE / 8] = {};
+	__u32 pid = current_ids().tgid;
+
+	if (settings.own_pid && pid == settings.own_pid)
+		return false;
+	if (settings.command_pid && !bpf_map_lookup_elem(&followed, &task))
+		return false;
+	if (settings.by_pid && !bpf_map_lookup_elem(&pids, &pid))
+		return false;
+	if (!settings.by_comm)
+		return true;
+
+	bpf_get_current_comm(comm, sizeof(comm));
+	return (comm[0] | settings.comm_case[0]) == settings.comm[0] &&
+	       (comm[1] | settings.comm_case[1]) == settings.comm[1];
+}
+
+static __always_inline void read_result(struct event *event, void *ctx)
+{
+	__u64 errors = placeholder(ERRORS), offset = placeholder(RESULT_OFFSET), value = 0;
+
+	/* One more than the offset, or 0 if there is no result */
+	if (offset)
+		bpf_probe_read_kernel(&value, sizeof(value), ctx + offset - 1);
+	event->result = value;
+
+	if (errors == ERRORS_INT || (errors == ERRORS_ANY_WIDTH && !(value >> 32)))
+		value = (__s32)value;
+	event->error = errors != ERRORS_NONE && -value <= MAX_ERRNO ? -value : 0;
+}
+
+static __always_inline bool result_is_wanted(const struct event *event)
+{
+	return !settings.by_error || settings.errors[event->error & MAX_ERRNO];
+}
+
+static __always_inline void complete(struct event *event, long size)
+{
+	struct bpf_pidns_info ids = current_ids();
+
+	if (settings.early)
+		size = bpf_get_branch_snapshot(event->records, sizeof(event->records),
+					       F_BRANCH_EARLY);
+	event->nr_records = size > 0 ? size / sizeof(event->records[0]) : 0;
+
+	if (bpf_get_branch_snapshot(&event->status, sizeof(event->status), F_BRANCH_STATUS) < 0)
+		event->status = (struct status){ .reason = REASON_UNKNOWN };
+
+	event->target = placeholder(TARGET);
+	event->pid = ids.tgid;
+	event->tid = ids.pid;
+	bpf_get_current_comm(event->comm, sizeof(event->comm));
+}
+
+static __always_inline void send(struct event *event)
+{
+	if (settings.max_events && counters.sent >= settings.max_events)
+		return;
+
+	event->outer = placeholder(TARGET);
+	if (bpf_ringbuf_output(&events, event, sizeof(*event), 0))
+		__sync_fetch_and_add(&counters.lost, 1);
+	else
+		__sync_fetch_and_add(&counters.sent, 1);
+}
+
+/* Leave a call. Returns the failure of a callee whose error it passes on. */
+static __always_inline struct event *leave(struct call *call, __u32 error)
+{
+	__u64 errors = placeholder(ERRORS);
+	/* A null pointer, for one, does not say that the error was dealt with. */
+	bool has_verdict = error || errors == ERRORS_INT || errors == ERRORS_LONG;
+	struct event *cause = NULL;
+
+	for (int i = 0; i < NR_FAILURES; i++) {
+		struct failure *failure = &call->failures[i];
+
+		if (failure->within < call->depth)
+			continue;
+
+		failure->within = call->depth - 1;
+		if (error && failure->event.error == error)
+			cause = &failure->event;
+		else if (has_verdict)
+			failure->event.error = 0;
+	}
+
+	call->depth--;
+	return cause;
+}
+
+static __always_inline void remember(struct call *call, const struct event *event)
+{
+	__u32 slot = call->newest % NR_FAILURES, error = call->failures[slot].event.error;
+	struct failure *failure;
+
+	if (error && error != event->error)
+		slot = (slot + 1) % NR_FAILURES;
+
+	/* There is at most one of each error, and the later is the likelier cause. */
+	for (int i = 0; i < NR_FAILURES; i++)
+		if (call->failures[i].event.error == event->error)
+			call->failures[i].event.error = 0;
+
+	call->newest = slot;
+	failure = &call->failures[slot];
+	failure->within = call->depth;
+	bpf_probe_read_kernel(&failure->event, sizeof(*event), event);
+}
+
+static __always_inline void handle_hit(struct event *event, long size, void *ctx)
+{
+	__u64 task = bpf_get_current_task();
+	struct event *cause = NULL;
+	struct call *call = NULL;
+	bool to_keep, to_send;
+
+	if (settings.inside)
+		call = bpf_map_lookup_elem(&calls, &task);
+	if (!call && !(placeholder(REPORTS) && task_is_wanted()))
+		return;
+
+	read_result(event, ctx);
+	if (call)
+		cause = leave(call, event->error);
+
+	to_send = placeholder(REPORTS) && result_is_wanted(event);
+	to_keep = call && call->depth && event->error && !cause && result_is_wanted(event);
+	if (!cause && (to_send || to_keep))
+		complete(event, size);
+
+	if (to_send)
+		send(cause ?: event);
+	if (call && to_keep)
+		remember(call, event);
+	if (call && !call->depth)
+		bpf_map_delete_elem(&calls, &task);
+}
+
+SEC("raw_tp")
+int on_hit(void *ctx)
+{
+	struct scratch *mine = my_scratch();
+	/* Older kernels run a program inside itself. It then gets no room for records. */
+	__u32 busy = mine->busy, room = sizeof(mine->event.records) & (busy - 1);
+	long size = 0;
+
+	/* Before any test, for each taken branch pushes a record out. */
+	mine->busy = 1;
+	if (!settings.early)
+		size = bpf_get_branch_snapshot(mine->event.records, room, 0);
+	if (busy) {
+		__sync_fetch_and_add(&counters.missed, 1);
+		return placeholder(VERDICT);
+	}
+
+	if (running)
+		handle_hit(&mine->event, size, ctx);
+
+	mine->busy = 0;
+	return placeholder(VERDICT);
+}
+
+static __always_inline void handle_entry(void)
+{
+	__u64 task = bpf_get_current_task();
+	struct call *call = bpf_map_lookup_elem(&calls, &task);
+
+	if (!call && placeholder(REPORTS) && task_is_wanted()) {
+		if (bpf_map_update_elem(&calls, &task, &no_call, BPF_NOEXIST))
+			__sync_fetch_and_add(&counters.unwatched, 1);
+		call = bpf_map_lookup_elem(&calls, &task);
+	}
+
+	if (call)
+		call->depth++;
+}
+
+/* With --inside, tells a callee's failure from that of an earlier call. */
+SEC("raw_tp")
+int on_entry(void *ctx __attribute__((unused)))
+{
+	struct scratch *mine = my_scratch();
+
+	if (mine->busy)
+		return placeholder(VERDICT);
+	mine->busy = 1;
+
+	/* Reads nothing, but makes the hook stop the LBR for this program too. */
+	if (settings.early)
+		bpf_get_branch_snapshot(mine->event.records, 0, F_BRANCH_EARLY);
+	if (running)
+		handle_entry();
+
+	mine->busy = 0;
+	return placeholder(VERDICT);
 }
 
 static __always_inline void follow(__u64 task)
@@ -45,82 +274,36 @@ static __always_inline void follow(__u64 task)
 	__u8 yes = 1;
 
 	if (bpf_map_update_elem(&followed, &task, &yes, BPF_ANY))
-		__sync_fetch_and_add(&unfollowed, 1);
-}
-
-static __always_inline void send(struct event *event, long size, __u64 *ctx)
-{
-	event->nr_records = size > 0 ? size / sizeof(event->records[0]) : 0;
-	/* The reason is the first field of the status. */
-	if (!event->nr_records &&
-	    bpf_get_branch_snapshot(&event->reason, sizeof(event->reason), F_BRANCH_STATUS) < 0)
-		event->reason = REASON_UNKNOWN;
-
-	event->pid = bpf_get_current_pid_tgid() >> 32;
-	bpf_get_current_comm(event->comm, sizeof(event->comm));
-
-	/* Kernels without that helper give each argument one slot. */
-	if (bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_get_func_ret))
-		bpf_get_func_ret(ctx, &event->retval);
-	else
-		bpf_probe_read_kernel(&event->retval, sizeof(event->retval), ctx + nr_args);
-
-	if (bpf_ringbuf_output(&events, event, sizeof(*event), 0))
-		__sync_fetch_and_add(&lost, 1);
-}
-
-SEC("fexit")
-int on_return(__u64 *ctx)
-{
-	struct scratch *mine = &scratch[bpf_get_smp_processor_id() & cpu_mask];
-	/* Older kernels run a program inside itself. It then gets no room for records. */
-	__u32 busy = mine->busy, room = sizeof(mine->event.records) & (busy - 1);
-	long size;
-
-	/* Before any test, for each taken branch pushes a record out. */
-	mine->busy = 1;
-	size = bpf_get_branch_snapshot(mine->event.records, room, 0);
-	if (busy) {
-		__sync_fetch_and_add(&missed, 1);
-		return 0;
-	}
-
-	if (is_followed(bpf_get_current_task()))
-		send(&mine->event, size, ctx);
-
-	mine->busy = 0;
-	return 0;
+		__sync_fetch_and_add(&counters.unfollowed, 1);
 }
 
 /* Until now, the command's process has run our own code. */
-SEC("tp_btf/sched_process_exec")
+SEC("raw_tp/sched_process_exec")
 int on_exec(__u64 *args)
 {
-	struct bpf_pidns_info ids = { .tgid = bpf_get_current_pid_tgid() >> 32 };
-
-	/* In another namespace, this leaves zeros. */
-	if (pid_ns_ino)
-		bpf_get_ns_current_pid_tgid(pid_ns_dev, pid_ns_ino, &ids, sizeof(ids));
-	if (ids.tgid == command_pid)
+	if (current_ids().tgid == settings.command_pid)
 		follow(args[0]);
 
 	return 0;
 }
 
-SEC("tp_btf/sched_process_fork")
+SEC("raw_tp/sched_process_fork")
 int on_fork(__u64 *args)
 {
-	if (is_followed(args[0]))
+	__u64 parent = args[0];
+
+	if (bpf_map_lookup_elem(&followed, &parent))
 		follow(args[1]);
 
 	return 0;
 }
 
-SEC("tp_btf/sched_process_free")
+SEC("raw_tp/sched_process_free")
 int on_free(__u64 *args)
 {
 	__u64 task = args[0];
 
 	bpf_map_delete_elem(&followed, &task);
+	bpf_map_delete_elem(&calls, &task);
 	return 0;
 }

@@ -2,167 +2,158 @@
 /* lbrsnap trace: attach, run the command, print what arrives. */
 #include <errno.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-
-#include <bpf/bpf.h>
-#include <bpf/libbpf.h>
 
 #include "lbrsnap.h"
-#include "trace.skel.h"
 
-struct session {
-	struct function function;
-	struct symbols symbols;
+static volatile sig_atomic_t interrupted;
+static __u64 nr_hits, nr_with_branches;
+
+static bool have_enough(void)
+{
+	return options.count && nr_hits >= options.count;
+}
+
+static void warn_of_other_filter(__u64 filter)
+{
+	static bool warned;
+	char *names;
+
+	if (warned || !filter_differs(filter, options.filter))
+		return;
+
+	names = filter_names(filter);
+	complain("another LBR user has set the filter %s, and some paths follow that", names);
+	free(names);
+	warned = true;
+}
+
+static void on_event(const struct event *event)
+{
+	struct path path;
+
+	if (have_enough())
+		return;
+
+	if (symbols_refresh(event))
+		lines_forget();
+	path_build(&path, event);
+	nr_hits++;
+	nr_with_branches += path.nr > path.nr_tracers;
+
+	warn_of_other_filter(path.filter);
+	deeper_note(event, &path);
+	if (options.summary)
+		summary_add(event, &path);
+	else if (options.json)
+		print_json(stdout, event, &path);
+	else
+		print_text(stdout, event, &path);
+}
+
+static int find_targets(void)
+{
+	int err = 0;
+
+	for (size_t i = 0; !err && i < options.targets.nr; i++)
+		err = targets_add(options.targets.items[i], true);
+	for (size_t i = 0; !err && i < options.inside.nr; i++)
+		err = targets_add(options.inside.items[i], false);
+	return err;
+}
+
+static void on_signal(int sig)
+{
+	interrupted = true;
+	/* A second one need not wait for the output. */
+	signal(sig, SIG_DFL);
+}
+
+static int start(struct command *command)
+{
+	struct sigaction action = { .sa_handler = on_signal, .sa_flags = SA_RESTART };
+
+	probes_run(true);
+	if (options.command)
+		return command_start(command);
+
+	sigaction(SIGINT, &action, NULL);
+	sigaction(SIGTERM, &action, NULL);
+	complain("tracing. Ctrl-C ends it.");
+	return 0;
+}
+
+static int print_events(const struct command *command)
+{
+	struct pollfd fds[] = {
+		{ .fd = command->pidfd, .events = POLLIN },
+		{ .fd = probes_fd(), .events = POLLIN },
+		{ .fd = lbr_hotplug_fd(), .events = POLLIN },
+	};
+	bool more = false;
+
+	while (!fds[0].revents && !interrupted && !have_enough() && !ferror(stdout)) {
+		poll(fds, ARRAY_SIZE(fds), more ? 0 : CHECK_ARMED_MS);
+		lbr_keep_armed();
+		more = probes_consume();
+		fflush(stdout);
+	}
+
+	/* Descendants that are still running must not keep us here. */
+	probes_run(false);
+	while (probes_consume() && !ferror(stdout))
+		;
+	if (options.summary)
+		summary_print();
+
+	if (!fflush(stdout) && !ferror(stdout))
+		return 0;
+
+	complain("cannot write the output: %s", strerror(errno));
+	return -1;
+}
+
+static int conclude(void)
+{
+	if (!probes_report_losses() && !nr_hits) {
+		char *names = strings_join(&options.targets, ", ");
+
+		if (options.command && !options.by_error && !options.comm && !options.nr_pids)
+			complain("the command did not call %s", names);
+		else
+			complain("no call of %s matched", names);
+		free(names);
+	}
+
+	deeper_suggest();
+	if (!nr_hits || nr_with_branches)
+		return 0;
+
+	complain("no call came with any branches");
+	return -1;
+}
+
+int trace(void)
+{
 	struct command command;
-	struct trace_bpf *bpf;
-	unsigned long long calls;
-	unsigned long long calls_with_records;
-};
-
-static int size_scratch(struct trace_bpf *bpf)
-{
-	int cpus = libbpf_num_possible_cpus(), slots = 1;
-
-	if (cpus < 0)
-		return cpus;
-
-	/* A mask bounds the index without a branch. */
-	while (slots < cpus)
-		slots *= 2;
-	bpf->rodata->cpu_mask = slots - 1;
-
-	return bpf_map__set_value_size(bpf->maps.data_scratch, slots * sizeof(struct scratch));
-}
-
-static int name_command(struct trace_bpf *bpf, pid_t pid)
-{
-	struct stat ns = {};
-
-	/* A kernel without PID namespaces has no such file. */
-	if (stat("/proc/self/ns/pid", &ns) && errno != ENOENT)
-		return -errno;
-
-	bpf->rodata->command_pid = pid;
-	bpf->rodata->pid_ns_dev = ns.st_dev;
-	bpf->rodata->pid_ns_ino = ns.st_ino;
-	return 0;
-}
-
-static int attach(struct session *session)
-{
-	const char *name = session->function.name;
-	struct trace_bpf *bpf = trace_bpf__open();
-	int err;
-
-	session->bpf = bpf;
-	err = bpf ? size_scratch(bpf) : -errno;
-	err = err ?: bpf_program__set_attach_target(bpf->progs.on_return, 0, name);
-	err = err ?: name_command(bpf, session->command.pid);
-	if (!err)
-		bpf->rodata->nr_args = session->function.nr_args;
-	err = err ?: trace_bpf__load(bpf);
-	err = err ?: trace_bpf__attach(bpf);
-
-	if (err == -EPERM)
-		complain("not allowed to load a tracing program. Run as root.");
-	else if (err)
-		complain("cannot trace %s: %s. If it is notrace or renamed, try its caller.",
-			 name, strerror(-err));
-	return err;
-}
-
-static int on_event(void *ctx, void *data, size_t size __attribute__((unused)))
-{
-	const struct event *event = data;
-	struct session *session = ctx;
-
-	session->calls++;
-	session->calls_with_records += !!event->nr_records;
-	report_call(event, &session->function, &session->symbols);
-	return 0;
-}
-
-static int follow_command(struct session *session)
-{
-	struct ring_buffer *ring;
-	struct pollfd fds[2];
-	int err;
-
-	ring = ring_buffer__new(bpf_map__fd(session->bpf->maps.events), on_event, session, NULL);
-	err = ring ? command_start(&session->command) : -1;
-
-	fds[0] = (struct pollfd){ .fd = session->command.pidfd, .events = POLLIN };
-	fds[1] = (struct pollfd){ .fd = ring ? ring_buffer__epoll_fd(ring) : -1, .events = POLLIN };
-
-	while (!err && !fds[0].revents) {
-		if (poll(fds, 2, -1) < 0 && errno != EINTR)
-			err = -1;
-		/* Descendants that are still running must not keep us here. */
-		if (fds[0].revents)
-			trace_bpf__detach(session->bpf);
-		if (ring_buffer__consume(ring) < 0 || fflush(stdout))
-			err = -1;
-	}
-
-	if (err)
-		complain("cannot pass events on: %s", strerror(errno));
-	ring_buffer__free(ring);
-	return err;
-}
-
-static int summarise(const struct session *session)
-{
-	int prog_fd = bpf_program__fd(session->bpf->progs.on_return);
-	__u64 missed = session->bpf->bss->missed;
-	struct bpf_prog_info info = {};
-	__u32 size = sizeof(info);
-
-	if (session->bpf->bss->lost)
-		complain("lost %llu calls, which came faster than they could be printed",
-			 session->bpf->bss->lost);
-	else if (!session->calls)
-		complain("the command did not call %s", session->function.name);
-
-	if (session->bpf->bss->unfollowed)
-		complain("did not follow %llu threads: %d at a time is the most",
-			 session->bpf->bss->unfollowed, MAX_FOLLOWED);
-
-	if (!bpf_prog_get_info_by_fd(prog_fd, &info, &size))
-		missed += info.recursion_misses;
-	if (missed)
-		complain("missed %llu calls that interrupted another one", missed);
-
-	if (session->calls && !session->calls_with_records) {
-		complain("no call came with any branches");
-		return -1;
-	}
-
-	return 0;
-}
-
-int trace(const char *function_name, char **argv)
-{
-	struct session session = {};
 	int err, status;
 
-	/* Each failure gets one line of our own instead. */
-	if (!getenv("LIBBPF_LOG_LEVEL"))
-		libbpf_set_print(NULL);
+	err = command_prepare(&command, options.command);
+	err = err ?: check_snapshots();
+	err = err ?: symbols_load();
+	err = err ?: debuginfo_check();
+	err = err ?: find_targets();
+	err = err ?: probes_load(options.command ? command.pid : 0, on_event);
+	err = err ?: probes_attach();
+	err = err ?: check_arming(options.command ? lbr_arm_task(command.pid) : lbr_arm_cpus());
+	err = err ?: start(&command);
+	err = err ?: print_events(&command);
+	err = err ?: conclude();
 
-	err = command_prepare(&session.command, argv);
-	err = err ?: function_find(&session.function, function_name);
-	err = err ?: attach(&session);
-	/* Only now do our program and its trampoline have symbols. */
-	err = err ?: symbols_load(&session.symbols);
-	err = err ?: follow_command(&session);
-	err = err ?: summarise(&session);
-
-	trace_bpf__destroy(session.bpf);
-	status = command_finish(&session.command);
-	symbols_free(&session.symbols);
-	free(session.function.name);
-
+	probes_unload();
+	lbr_disarm();
+	status = command_finish(&command);
 	return err ? EXIT_TOOL_FAILED : status;
 }

@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Build the tool with this machine's own compilers, for install.sh and deb.sh. Needs lib.sh.
+
+check_tool_prerequisites() {
+	local library
+	[ "$(uname -m)" = x86_64 ] || die "the tool is for x86-64, and this machine is $(uname -m)."
+	PATH+=:/usr/sbin
+	need "${CC:-cc}" gcc
+	need "${CLANG:-clang}" clang
+	need "${BPFTOOL:-bpftool}" bpftool
+	need pkg-config pkgconf
+	for library in 'libbpf >= 1.1' libdw libelf; do
+		pkg-config --exists "$library" ||
+			die "$library is missing. Install it with: sudo apt-get install ${library%% *}-dev"
+	done
+}
+
+# install_tool DESTDIR PREFIX
+install_tool() {
+	MAKEFLAGS='' DESTDIR=$1 PREFIX=$2 make -s -j"$(nproc)" -C "$REPO/tools/bpf/lbrsnap" \
+		OUTPUT="$SCRATCH/" install || die "building or installing the tool failed; see above."
+}
+
+check_tool_prerequisites
+SCRATCH=$(mktemp -d)
+trap 'rm -rf "$SCRATCH"' EXIT

@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: GPL-2.0
+# O: where to build
+
+TOOL := ../../tools/bpf/lbrsnap
+CFLAGS := -O2 -g -D_GNU_SOURCE -Wall -Wextra -Werror -I$(TOOL)
+
+.DELETE_ON_ERROR:
+vpath %.c $(TOOL)/example
+
+all: $(addprefix $(O)/lbr-,calls probes snapshot unit) $(O)/no-bpf.so
+
+$(O)/no-bpf.so: no_bpf.c
+	$(CC) $(CFLAGS) -shared -fPIC -o $@ $<
+
+$(O)/lbr-calls: calls.c
+	$(CC) $(CFLAGS) -o $@ $<
+
+$(O)/lbr-probes $(O)/lbr-snapshot: $(O)/lbr-%: %.c $(O)/tool/%.skel.h
+	$(CC) $(CFLAGS) -I$(O)/tool -o $@ $< -lbpf
+
+$(O)/tool/%.skel.h: %.bpf.c $(TOOL)/bpftrace/lbr/lbr.bpf.c
+	mkdir -p $(@D)
+	clang --target=bpf $(CFLAGS) -idirafter /usr/include/x86_64-linux-gnu -c -o $(@D)/$*.bpf.o $<
+	bpftool gen skeleton $(@D)/$*.bpf.o >$@
+
+$(O)/lbr-unit: unit.c $(addprefix $(TOOL)/,symbols.c bpf_lines.c message.c util.c lbrsnap.h)
+	$(CC) $(CFLAGS) -DKALLSYMS='"kallsyms"' -o $@ \
+		$(filter %.c,$^) -lbpf

@@ -1,0 +1,59 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# In the guest: the library and its examples under the real thing. bpftrace.sh BPFTRACE
+. "$(dirname "$0")/lib.sh"
+bpftrace=$1
+
+# bpftrace imports nothing from a directory that everyone can write to.
+mkdir -m 755 scripts
+cp -R /repo/tools/bpf/lbrsnap/bpftrace/. scripts
+chmod -R go-w scripts
+
+# run SCRIPT CALLS...: its output goes to "out", and is also shown at the end.
+run() {
+	lbrsnap hold -- "$bpftrace" "scripts/$1" -c "$(command -v lbr-calls) ${*:2}" >out 2>&1 ||
+		{ cat out; return 1; }
+	lacks -i 'warning|error' out
+	{ echo "== $1"; tail -n 36 out; } >>transcript
+}
+
+prints() {
+	run failure.bt limit-files 9
+	grep -q '^do_prlimit returned -1 in lbr-calls$' out
+	[ "$(grep -cE '^  32  ' out)" = 9 ]
+	! stops_early || grep -qE '^  32  do_prlimit\+0x[0-9a-f]+/0x[0-9a-f]+ +-> bpf_trampoline' out
+}
+check "fexit prints every record, and its predicate costs none" prints
+
+counts() {
+	run count.bt limit-order 30 limit-resource 20 limit-files 10
+	grep -qE '^@paths\[-22, do_prlimit( \+0x[0-9a-f]+)+\]: (2[5-9]|30)$' out
+	grep -qE '^@paths\[-22, do_prlimit( \+0x[0-9a-f]+)+\]: (1[5-9]|20)$' out
+	grep -qE '^@paths\[-1, do_prlimit( \+0x[0-9a-f]+)+\]: ([5-9]|10)$' out
+}
+check "kretprobe counts paths" counts
+
+mispredictions() {
+	run mispredicted.bt rename 20
+	grep -qE '^@mispredicted\[[a-z_0-9.]+\+0x[0-9a-f]+/0x[0-9a-f]+\]: [0-9]+$' out
+}
+check "a tracepoint counts mispredictions" mispredictions
+
+# The same record of the caller, at the same depth, with and without a predicate
+predicate_is_free() {
+	local probe i=0
+	for probe in 'fentry:do_prlimit' 'fentry:do_prlimit /comm == "lbr-calls" && pid == cpid/'; do
+		cat >scripts/depth.bt <<-END
+			import "lbr";
+			$probe { \$nr = lbr_capture(); for (\$i : 0..\$nr) {
+				if (lbr_to(\$i) == kaddr("do_prlimit")) { @depth[\$i] = sum(1); } } }
+		END
+		run depth.bt limit-files 30
+		depths[i++]=$(grep '^@depth' out | tail -n 1 | cut -d: -f1)
+	done
+	[ "${depths[0]}" ]
+	! stops_early || [ "${depths[*]}" = '@depth[1] @depth[1]' ]
+}
+check "fentry wastes one record, with a predicate too" predicate_is_free
+
+"$bpftrace" --version | cat - transcript | sed 's/^/    /'

@@ -1,0 +1,83 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# In the toolchain: make install and make deb, in a clone of the checkout as it is now.
+. "$(dirname "$0")/../check.sh"
+
+tmp=$(mktemp -d)
+trap 'rm -rf "$tmp"' EXIT
+export HOME=$tmp/home
+cd "$tmp" || exit
+
+mkdir origin home
+tar -c -C /repo --exclude=./.git . | tar -x --no-same-owner -C origin
+git -C origin init -q
+git -C origin add -A
+git -C origin -c user.name=Test -c user.email=test@example.org commit -qm checkout
+git clone -q "file://$tmp/origin" 'my clone'
+mk() { make -s -C "$tmp/my clone" "$@"; }
+
+# has_everything PREFIX
+has_everything() {
+	gives 0 '^Usage: lbrsnap trace' "$1/bin/lbrsnap" --help
+	gives 0 'LBRSNAP\(8\)' mandoc "$1"/share/man/man8/lbrsnap.8*
+	diff -r "$1/share/lbrsnap/lbr" /repo/tools/bpf/lbrsnap/bpftrace/lbr
+	[ "$(find "$1/share/lbrsnap" -maxdepth 1 -name '*.bt' | wc -l)" = 3 ]
+	[ -e "$1/share/bash-completion/completions/lbrsnap" ]
+}
+
+# shellcheck disable=SC2016 # it must stay as it is
+stages() {
+	local stage=$tmp/'a $tage `id`'
+	mk install DESTDIR="$stage" PREFIX=/usr
+	has_everything "$stage/usr"
+}
+check "install takes DESTDIR and PREFIX" stages
+
+from_environment() {
+	DESTDIR=$tmp/env mk install
+	has_everything env/usr/local
+	mk install 'PREFIX=~/.local'
+	has_everything home/.local
+}
+check "install takes DESTDIR from the environment, and ~" from_environment
+
+check "install names a missing compiler" gives 2 'apt-get install clang' \
+	env CLANG=no-clang make -s -C 'my clone' install DESTDIR="$tmp/none"
+
+packages() {
+	mk deb O="$tmp/my debs"
+	dpkg-deb --field 'my debs'/lbrsnap_*_amd64.deb Depends | grep 'libbpf.*libdw'
+	dpkg-deb --contents 'my debs'/*.deb | awk '$2 != "root/root" || $1 ~ /^.....w|^........w/ { exit 1 }'
+	mkdir -p root/var/lib/dpkg
+	cp /var/lib/dpkg/status root/var/lib/dpkg
+	dpkg --root=root --log=/dev/null --force-not-root --install 'my debs'/*.deb 2>&1 | tail -n 3
+	has_everything root/usr
+}
+check "deb gives a package that installs" packages
+
+check "neither builds a kernel or changes the clone" \
+	test -z "$(git -C 'my clone' status --porcelain --ignored; find home -name '.cache')"
+
+builds_example() {
+	cd home/.local/share/lbrsnap/example
+	sed -n '/^clang /,/^cc /p' ../../man/man8/lbrsnap.8 | sed 's/\\-/-/g' | bash -e
+	[ -x snapshot ]
+}
+check "the example builds as the manual says" builds_example
+
+# completes WANTED WORD...
+completes() {
+	local COMP_WORDS=(lbrsnap "${@:2}") COMP_CWORD=$(($# - 1)) COMP_LINE="lbrsnap ${*:2}" COMPREPLY
+	# shellcheck disable=SC2034 # for bash-completion
+	local COMP_POINT=${#COMP_LINE}
+	set +e
+	. /usr/share/bash-completion/bash_completion
+	. home/.local/share/bash-completion/completions/lbrsnap
+	_lbrsnap
+	echo "${COMPREPLY[*]}"
+	[ "${COMPREPLY[*]}" = "$1" ]
+}
+check "completion knows the commands" completes doctor d
+check "completion knows the options" completes --summary trace --su
+check "completion knows the filters" completes 'k,any_call' hold --filter k,any_c
+check "completion knows the errors" completes EINVAL trace --error EINV

@@ -1,0 +1,132 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# In the guest: that lbrsnap trace shows the kernel's branches, all of them and no others.
+. "$(dirname "$0")/lib.sh"
+
+# finds_check CALL SYSCALL FILE FUNCTION TEXT: the test that fired is TEXT.
+# The calls that share an error must not share the line.
+finds_check() {
+	local line
+	line=$(line_of "${@:3}")
+	awk -v call="inside __x64_sys_$2" 'BEGIN { RS = ""; ORS = "\n\n" } index($0, call)' failures >paths
+	cat paths
+	[ "$(grep -F "from $line" paths | grep -cF "$5")" -ge 1 ]
+	awk -v line="from $line" 'BEGIN { RS = "" } index($0, line " ") && !/in between/ { print $1 }' paths |
+		awk -v most="${counts[$1]}" '$1 > most - 5 && $1 <= most { found = 1 } END { exit !found }'
+}
+
+declare -A counts=([map-size]=30 [perf-format]=30 [perf-sample]=20 [mmap-write]=30 [mmap-read]=20
+	[ip-ttl]=30 [mount-flags]=30 [mount-type]=20)
+# shellcheck disable=SC2046 # words are wanted
+lbrsnap trace bpf perf_event_open mmap setsockopt mount --errors --source --summary \
+	--inside 'array_map_alloc*' map_create perf_copy_attr do_mmap do_ip_setsockopt path_mount -- \
+	lbr-calls $(for call in "${!counts[@]}"; do echo "$call ${counts[$call]}"; done) >failures 2>&1
+
+while read -r call syscall file function text; do
+	check "$syscall, $call: shows $text" finds_check "$call" "$syscall" "$file" "$function" "$text"
+done <<'END'
+map-size	bpf		kernel/bpf/arraymap.c	array_map_alloc_check	if (attr->max_entries == 0
+perf-format	perf_event_open	kernel/events/core.c	perf_copy_attr		if (attr->read_format & ~
+perf-sample	perf_event_open	kernel/events/core.c	perf_copy_attr		if (attr->sample_type & ~
+mmap-write	mmap		mm/mmap.c		do_mmap			f_mode & FMODE_WRITE))
+mmap-read	mmap		mm/mmap.c		do_mmap			if (!(file->f_mode & FMODE_READ))
+ip-ttl		setsockopt	net/ipv4/ip_sockglue.c	do_ip_setsockopt	val != -1 && (val < 1
+mount-flags	mount		fs/namespace.c		path_mount		if (flags & MS_NOUSER)
+mount-type	mount		fs/namespace.c		do_new_mount		if (!fstype)
+END
+
+check "--inside takes the innermost function that failed" \
+	grep -qE '^[0-9]+ times: array_map_alloc_check returned -22 \(EINVAL\), inside __x64_sys_bpf$' failures
+
+blames_no_earlier_call() {
+	symbols_only bpf -x --inside array_map_alloc_check -- lbr-calls map-size 1 bpf-command 1 >out
+	[ "$(awk '/returned/ { print $1 }' out | xargs)" = 'array_map_alloc_check __x64_sys_bpf' ]
+}
+check "--inside does not blame what failed in an earlier call" blames_no_earlier_call
+
+# The wrapper only jumps to the body, and the jump's target has another check's line.
+through_wrapper() {
+	local line
+	line=$(line_of kernel/events/core.c perf_copy_attr 'if (attr->read_format & ~')
+	usual_path perf-format perf_event_open -x
+	grep -q ' __do_sys_perf_event_open+' path
+	grep -B1 -A1 -x "      from $line" path | cut -c3-10 | xargs | grep -qE '^[0-9]+ perf from to$'
+}
+check "a system call's body is shown, and a jump's own line first" through_wrapper
+
+# It takes a round for each call through a pointer.
+looks_deeper() {
+	local line command
+	line=$(line_of mm/mmap.c do_mmap 'f_mode & FMODE_WRITE))')
+	usual_path mmap-write mmap -x --no-early
+	lacks "from $line" path
+	for _ in 1 2; do
+		command=$(grep -A1 'To look deeper:' said | tail -n 1)
+		eval "$command" >paths 2>said
+		! grep -q "from $line" paths || return 0
+	done
+	return 1
+}
+check "the command that it suggests finds the check" looks_deeper
+
+# same_path OPTION...: as with the plainest hook, which has the tracer's records at one end only
+same_path() {
+	usual_path limit-files --no-lines do_prlimit -x "$@"
+	[ "$(sources path)" = "$expected" ]
+}
+usual_path limit-files --no-lines do_prlimit -x --all >/dev/null
+expected=$(sources path | grep '^do_prlimit+')
+check "the function takes several branches" test "$(wc -l <<<"$expected")" -ge 3
+check "fexit shows just those" same_path
+if stops_early; then
+	check "so does a late fexit" same_path --no-early
+	check "so does a kretprobe" same_path --kprobe
+fi
+check "so does a late kretprobe" same_path --kprobe --no-early
+
+without_jit_symbols() {
+	sysctl net.core.bpf_jit_kallsyms=0
+	trap 'sysctl net.core.bpf_jit_kallsyms=1' EXIT
+	same_path --no-early
+	grep -qE -- '-> 0xffff[0-9a-f]{12}$' path
+}
+check "so does fexit where JITed code has no symbols" without_jit_symbols
+
+beside_neighbour() {
+	lbr-probes neighbour lbrsnap trace --no-lines do_prlimit -x --summary -- lbr-calls limit-files 40 |
+		first_path >path
+	cat path
+	if stops_early; then [ "$(sources path)" = "$expected" ]; else lacks 'bpf_prog_' path; fi
+}
+check "a neighbour's 40 branches are not in the path" beside_neighbour
+
+# The caller's branches and the function's, with nothing between them
+trims_entry_half() {
+	symbols_only do_prlimit -x -- lbr-calls limit-files 20 >out
+	awk 'BEGIN { RS = "" } !/in between|reach back/ { last = $0 } END { print last }' out | tee path
+	grep -A1 -E -- '-> do_prlimit\+0x0( |$)' path | sources | tail -n 1 | grep -xF "${expected%%$'\n'*}"
+	grep -qE "^  [0-9]+ records of the tracer's between these are left out$" path
+	grep -qE '^ +[0-9]+  [^ ]+ +-> [^ ]+  [0-9]+ cycles' path
+	grep -q '  mispredicted$' out
+	# The way in from user space
+	! stops_early || grep -qE '^ +[0-9]+  0x[0-9a-f]{1,12} +-> entry_SYSCALL_64\+0x0' out
+}
+check "the tracer's entry half is trimmed and counted" trims_entry_half
+
+# ends_in CALL TITLE FUNCTION OPTION...: the newest branch shown
+ends_in() {
+	usual_path "$1" --no-lines "${@:4}"
+	grep -qE "^[0-9]+ times: $2$" path
+	grep -e ' -> ' path | tail -n 1 | grep -qE -- "-> ($3)"
+}
+check "--entry ends with the call" ends_in limit-files 'do_prlimit was called' 'do_prlimit\+0x0$' \
+	do_prlimit --entry
+check "so does a late kprobe" ends_in limit-files 'do_prlimit was called' 'do_prlimit\+0x0$' \
+	do_prlimit --entry --kprobe --no-early
+check "a tracepoint ends in its function" ends_in rename 'task:task_rename was hit' __set_task_comm \
+	tracepoint:task:task_rename
+check "a system call's tracepoint has its error" \
+	ends_in readlink 'syscalls:sys_exit_readlink returned -22 .EINVAL.' 'syscall_|trace_sys|do_syscall' \
+	syscalls:sys_exit_readlink -x
+
+check "no kernel warning" quiet_kernel

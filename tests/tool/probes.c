@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0
+/* lbr-probes neighbour COMMAND... | on-demand | library ADDRESS_OF_DO_PRLIMIT */
+#include <err.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <bpf/bpf.h>
+
+#include "probes.skel.h"
+
+/* Under emulation, an interrupt is likely in code that runs for the first time. */
+#define REPEATS	20
+
+static struct probes_bpf *bpf;
+
+static void load_only(struct bpf_program *wanted)
+{
+	struct bpf_program *program;
+
+	bpf_object__for_each_program(program, bpf->obj)
+		bpf_program__set_autoload(program, program == wanted);
+	if (probes_bpf__load(bpf) || probes_bpf__attach(bpf))
+		err(1, "cannot load");
+}
+
+static int run_beside_neighbour(char **argv)
+{
+	int status;
+
+	load_only(bpf->progs.busy_neighbour);
+	if (!fork()) {
+		execvp(argv[0], argv);
+		err(1, "%s", argv[0]);
+	}
+
+	wait(&status);
+	return status || !bpf->bss->turns;
+}
+
+/* Stays until its parent has read the program's lines, and ends it. */
+static int run_on_demand(void)
+{
+	LIBBPF_OPTS(bpf_test_run_opts, opts);
+
+	load_only(bpf->progs.on_demand);
+	for (int i = 0; i < REPEATS; i++)
+		if (bpf_prog_test_run_opts(bpf_program__fd(bpf->progs.on_demand), &opts))
+			err(1, "cannot run");
+	return pause();
+}
+
+static int use_library(const char *address)
+{
+	struct rlimit wrong = { 2, 1 };
+
+	load_only(bpf->progs.with_predicate);
+	bpf->bss->function = strtoull(address, NULL, 16);
+	bpf->bss->pid = getpid();
+
+	for (int i = 0; i < REPEATS; i++) {
+		int filled = 0;
+
+		setrlimit(RLIMIT_CORE, &wrong);
+		for (size_t j = 0; j < sizeof(bpf->bss->from) / sizeof(__u64); j++)
+			filled += bpf->bss->from[j] && bpf->bss->to[j];
+		printf("%llu records, %d filled, newest at +%#llx, cycles %d, symbol %s, path %s\n",
+		       bpf->bss->nr, filled, bpf->bss->from[0] - bpf->bss->function,
+		       !!bpf->bss->cycles, bpf->bss->symbol, bpf->bss->path);
+	}
+
+	return !bpf->bss->mispredicted;
+}
+
+int main(int argc, char **argv)
+{
+	bpf = probes_bpf__open();
+	if (bpf && argc > 2 && !strcmp(argv[1], "neighbour"))
+		return run_beside_neighbour(argv + 2);
+	if (bpf && argc == 2 && !strcmp(argv[1], "on-demand"))
+		return run_on_demand();
+	if (bpf && argc == 3 && !strcmp(argv[1], "library"))
+		return use_library(argv[2]);
+	errx(2, "see the top of " __FILE__);
+}

@@ -1,0 +1,48 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# One part of the tool's tests, on $KERNEL. suite.sh PART
+. "$(dirname "$0")/../../harness/cache.sh"
+. "$(dirname "$0")/../../harness/boot.sh"
+
+here=/repo/tests/tool
+
+debuginfo() {
+	SHARE=$(mktemp -d "$CACHE/share.XXXXXX")
+	trap 'rm -rf "$SHARE"' EXIT
+	echo "${KERNEL/debug/patched}" >"$SHARE/tree"
+	# shellcheck disable=SC2016 # for the toolchain's shell
+	in_root sh -ec 'mkdir -p /usr/lib/debug; cd /share
+		strip --strip-debug -o stripped /build/vmlinux
+		cp /base/bin/lbrsnap other
+		zstd -q --fast -o "the kernel.zst" /build/vmlinux
+		readelf -n /build/vmlinux | awk "/Build ID/ { print \$NF }" >build-id'
+	in_guest $here/debuginfo.sh
+	in_root $here/check_json.py
+}
+
+bpftrace() {
+	if [ -z "${BPFTRACE:-}" ]; then
+		echo "skip the scripts: Debian 13 has no bpftrace 0.26. Name one with BPFTRACE=PATH."
+	elif [ "$BASE" = 5.10 ]; then
+		echo "skip the scripts: they format symbols with a helper of Linux 5.13"
+	else
+		BPFTRACE=$(realpath "$(absolute "$BPFTRACE")")
+		[[ -f $BPFTRACE && -x $BPFTRACE ]] || die "$BPFTRACE is not a program. Check BPFTRACE=."
+		SHARE=${BPFTRACE%/*} in_guest "$here/bpftrace.sh /share/$(printf %q "${BPFTRACE##*/}")"
+	fi
+}
+
+# QEMU's own CPU, as it looks in a cloud and as an AMD without an LBR
+other_machines() {
+	CPU=none CPU_FLAGS=+hypervisor in_guest "$here/cpu.sh vm $KERNEL"
+	CPU=none CPU_FLAGS=vendor=AuthenticAMD in_guest "$here/cpu.sh zen3 $KERNEL"
+}
+
+case $1 in
+debuginfo | bpftrace) "$1" ;;
+machines) other_machines ;;
+old) in_guest "$here/cpu.sh old $KERNEL" ;;
+unit) in_root $here/unit.py ;;
+install) in_root $here/install.sh ;;
+*) in_guest "$here/$1.sh" ;;
+esac

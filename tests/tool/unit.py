@@ -1,0 +1,117 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0
+"""In the toolchain: what needs no kernel. Escaping, symbols, and the command line."""
+import json
+import os
+import random
+import re
+import subprocess
+import tempfile
+
+KALLSYMS = """\
+ffffffff81000000 T _stext
+ffffffff81000000 T first
+ffffffff81000100 T __pi_second
+ffffffff81000100 T second
+ffffffff81009000 T _etext
+ffffffff82000000 D data
+ffffffff83000000 T _sinittext
+ffffffff83000010 t freed
+ffffffff83001000 T _einittext
+ffffffffc0000000 t big\t[one]
+ffffffffc0008000 t last\t[one]
+ffffffffc0100000 t only\t[two]
+"""
+SYMBOLS = {
+    "0": "-", "7f0000001000": "-", "ffffffff80ffffff": "-", "ffffffff81000000": "first",
+    "ffffffff81008fff": "second", "ffffffff81009000": "-", "ffffffff82000008": "-",
+    "ffffffff83000018": "-", "ffffffffc0007fff": "big", "ffffffffc0008010": "last",
+    "ffffffffc0009000": "-", "ffffffffc0100010": "only", "ffffffffc0101000": "-",
+    "ffffffffffffffff": "-",
+}
+MISTAKES = {
+    "": "nothing to do",
+    "tarce f": "unknown command 'tarce'",
+    "trace": "no FUNCTION",
+    "trace --inside g f": "put it before --inside",
+    "trace f --": "no COMMAND",
+    "trace f --nope": "unknown option '--nope'",
+    "trace f -xz": "unknown option '-z'",
+    "trace f --count": "--count needs a value",
+    "trace f --count 3x": "must be a number",
+    "trace f --count -1": "must be a number",
+    "trace f --count 99999999999999999999": "must be a number",
+    "trace f --pid 2147483647": "there is no process",
+    "trace f --error EINVALID": "unknown error 'EINVALID'",
+    "trace f --error 4096": "from 1 to 4095",
+    "trace f --filter calls": "Choose from: any,any_call",
+    "trace f --entry -x": "no error is known yet",
+    "trace f --source --no-lines": "rules out --source",
+    "trace f --debug-dir /nowhere": "not a directory",
+    "hold": "no COMMAND",
+    "hold true": "expected -- before 'true'",
+    "hold --json -- true": "only trace takes --json",
+    "doctor -- true": "runs no COMMAND",
+}
+
+
+def check(name, good):
+    print("ok" if good else "not ok", name)
+
+
+def unit(mode, words):
+    return subprocess.run(["/base/bin/lbr-unit", mode, *words], check=True,
+                          stdout=subprocess.PIPE).stdout.decode("ascii").splitlines()
+
+
+def random_text(rng):
+    pieces = [b"'", b'"', b"\\", b"$(x)", b"%s", b" ", b"\x1b", b"\n", b"a", b"\xed\xa0\x80",
+              b"\xc0\x80", b"\xf4\x90\x80\x80", "é€😀".encode(), bytes([rng.randrange(1, 256)])]
+    return b"".join(rng.choices(pieces, k=rng.randrange(6)))
+
+
+def check_escaping():
+    rng = random.Random(1)
+    texts = [random_text(rng) for _ in range(2000)]
+    lines = {mode: unit(mode, texts) for mode in ("text", "json", "shell")}
+
+    check("escaped text is printable", all("".join(each).isprintable() for each in lines.values()))
+    check("text reads back", [line.encode().decode("unicode_escape").encode("latin-1")
+                              for line in lines["text"]] == texts)
+    check("JSON reads back", [json.loads(line).replace("\ufffd", "") for line in lines["json"]] ==
+          [text.decode(errors="ignore") for text in texts])
+    echoed = subprocess.run("bash", input=("printf '%s\\0' " + " ".join(lines["shell"])).encode(),
+                            check=True, stdout=subprocess.PIPE).stdout
+    check("shell words read back", echoed.split(b"\0")[:-1] == texts)
+
+
+def check_symbols():
+    with tempfile.TemporaryDirectory() as directory:
+        os.chdir(directory)
+        with open("kallsyms", "w", encoding="ascii") as file:
+            file.write(KALLSYMS)
+        for (address, wanted), got in zip(SYMBOLS.items(), unit("symbol", SYMBOLS), strict=True):
+            check(f"{address} is {'a number' if wanted == '-' else 'in ' + wanted}", got == wanted)
+        os.chdir("/")
+
+
+def lbrsnap(words):
+    return subprocess.run(["/base/bin/lbrsnap", *words], check=False, capture_output=True, text=True)
+
+
+def check_command_line():
+    for line, message in MISTAKES.items():
+        result = lbrsnap(line.split())
+        check(f"refuses '{line}'", result.returncode == 125 and message in result.stderr)
+
+    options = set(re.findall(r"--[a-z-]+", lbrsnap(["--help"]).stdout)) - {"--nofile"}
+    check("help has the options", len(options) > 15)
+    for name in "lbrsnap.8", "completion.bash":
+        with open(f"/repo/tools/bpf/lbrsnap/{name}", encoding="ascii") as file:
+            words = set(re.findall(r"--[a-z-]+", file.read().replace("\\-", "-")))
+        check(f"{name} has every option", options <= words)
+
+
+check_escaping()
+check_symbols()
+check_command_line()

@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# bash completion for lbrsnap(8)
+
+# Complete the last of a list of words with commas between them.
+_lbrsnap_list() {
+	local before=${cur%"${cur##*,}"}
+	mapfile -t COMPREPLY < <(compgen -P "$before" -W "$1" -- "${cur##*,}")
+}
+
+# There are too many for an empty word.
+_lbrsnap_functions() {
+	[ "$cur" ] || return
+	mapfile -t COMPREPLY < <(START=$cur awk '$2 ~ /[tTW]/ {
+		sub(/^__x64_sys_/, "", $3)
+		if (index($3, ENVIRON["START"]) == 1)
+			print $3
+	}' /proc/kallsyms)
+}
+
+_lbrsnap() {
+	# shellcheck disable=SC2034 # _init_completion sets them all
+	local cur prev words cword i options=--filter
+	_init_completion || return
+
+	for ((i = 2; i < cword; i++)); do
+		[ "${words[i]}" != -- ] || { _command_offset $((i + 1)); return; }
+	done
+
+	[ "${words[1]}" != trace ] || options+=' --errors --error --pid --comm --count --inside
+		--entry --source --last --summary --json --all --no-lines --vmlinux --debug-dir
+		--source-dir --kprobe --no-early'
+
+	case $cword,$prev,$cur in
+	1,*) _lbrsnap_list 'trace doctor hold --help' ;;
+	*,-j,* | *,--filter,*)
+		_lbrsnap_list 'any any_call any_ret call ind_call cond ind_jmp stack k u no_flags no_cycles' ;;
+	*,-e,* | *,--error,*)
+		_lbrsnap_list 'E2BIG EACCES EAGAIN EBADF EBUSY EEXIST EFAULT EINVAL EIO ENODEV ENOENT
+			ENOMEM ENOSPC ENOSYS ENOTSUPP EOPNOTSUPP EPERM ERANGE' ;;
+	*,-p,* | *,--pid,*) _pids ;;
+	*,--comm,*) _pnames ;;
+	*,--vmlinux,*) _filedir ;;
+	*,--debug-dir,* | *,--source-dir,*) _filedir -d ;;
+	*,-[cn],* | *,--count,* | *,--last,*) ;;
+	*,*,-*) [ "${words[1]}" = doctor ] || _lbrsnap_list "$options --" ;;
+	*) [ "${words[1]}" != trace ] || _lbrsnap_functions ;;
+	esac
+}
+
+complete -F _lbrsnap lbrsnap

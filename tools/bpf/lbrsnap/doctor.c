@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0
+/* lbrsnap doctor: do snapshots work here, and how much of them is the tracer's? */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "lbrsnap.h"
+
+#define EXIT_NO_SNAPSHOTS	1
+
+/* Some are spoilt by an interrupt. */
+#define NR_CALLS		16
+
+/* Renaming ourselves passes each of these once. */
+#define FUNCTION		"__x64_sys_prctl"
+#define TRACEPOINT		"task:task_rename"
+
+static const struct {
+	enum hook hook;
+	const char *target;
+	const char *label;
+} trials[] = {
+	{ HOOK_FEXIT,		FUNCTION,			NULL },
+	{ HOOK_FENTRY,		FUNCTION,			NULL },
+	{ HOOK_KRETPROBE,	FUNCTION,			NULL },
+	{ HOOK_KPROBE,		FUNCTION,			NULL },
+	{ HOOK_KRETPROBE_MULTI,	FUNCTION,			NULL },
+	{ HOOK_KPROBE_MULTI,	FUNCTION,			NULL },
+	{ HOOK_RAW_TRACEPOINT,	TRACEPOINT,			NULL },
+	{ HOOK_TRACEPOINT,	TRACEPOINT,			NULL },
+	{ HOOK_TRACEPOINT,	"syscalls:sys_enter_prctl",	"syscalls:*" },
+};
+
+/* How many hits wasted each number of records */
+static unsigned int votes[MAX_RECORDS + 1], depth;
+
+static void on_event(const struct event *event)
+{
+	struct path path;
+
+	path_build(&path, event);
+	if (path.nr && !path.interrupted)
+		votes[path.nr_newest_tracers]++;
+	if (path.nr > depth)
+		depth = path.nr;
+}
+
+static bool is_available(const char *name)
+{
+	char *events, *line = format("%s\n", name);
+	bool found = symbols_find_name(name);
+
+	if (!found) {
+		events = tracefs_read("available_events");
+		found = events && strstr(events, line);
+		free(events);
+	}
+
+	free(line);
+	return found;
+}
+
+/* Returns the usual number of records that the hook wastes, or -1. */
+static int measure(enum hook hook, const char *name)
+{
+	char comm[COMM_SIZE];
+	int waste = -1;
+
+	if (!is_available(name) || targets_add(name, true) || probes_attach_at(targets, hook))
+		goto out;
+
+	memset(votes, 0, sizeof(votes));
+	prctl(PR_GET_NAME, comm);
+	probes_run(true);
+	for (int i = 0; i < NR_CALLS; i++)
+		prctl(PR_SET_NAME, comm);
+	probes_run(false);
+	probes_consume();
+
+	for (int i = 0; i <= MAX_RECORDS; i++)
+		if (votes[i] > (waste < 0 ? 0 : votes[waste]))
+			waste = i;
+out:
+	hooks_detach();
+	targets_free();
+	return waste;
+}
+
+static int measure_all(int *wastes, bool early)
+{
+	int err;
+
+	options.no_early = !early;
+	err = probes_load(0, on_event);
+	for (size_t i = 0; !err && i < ARRAY_SIZE(trials); i++)
+		wastes[i] = measure(trials[i].hook, trials[i].target);
+
+	probes_unload();
+	return err;
+}
+
+static void print_waste(int waste)
+{
+	if (waste < 0)
+		printf("  %5s", "-");
+	else
+		printf("  %5d", waste);
+}
+
+static int print_wastes(void)
+{
+	int plain[ARRAY_SIZE(trials)], early[ARRAY_SIZE(trials)];
+	bool has_early = kernel_stops_early();
+	__u32 pid = getpid();
+
+	options.pids = &pid;
+	options.nr_pids = 1;
+	if (check_arming(lbr_arm_task(0)) || measure_all(plain, false) ||
+	    (has_early && measure_all(early, true)))
+		return -1;
+
+	printf("\nOf %u records, these go to reaching a program. \"-\" is not available.\n\n", depth);
+	printf("  %-16s  plain%s\n", "attach type", has_early ? "  early" : "");
+	for (size_t i = 0; i < ARRAY_SIZE(trials); i++) {
+		printf("  %-16s", trials[i].label ?: hook_name(trials[i].hook));
+		print_waste(plain[i]);
+		if (has_early)
+			print_waste(early[i]);
+		putchar('\n');
+	}
+
+	return 0;
+}
+
+int doctor(void)
+{
+	struct status status;
+	char *cause = diagnose_snapshots(&status);
+	struct utsname kernel;
+
+	if (cause) {
+		fputs("No snapshots. ", stdout);
+		print_escaped(stdout, cause);
+		putchar('\n');
+		free(cause);
+		return EXIT_NO_SNAPSHOTS;
+	}
+
+	if (symbols_load())
+		return EXIT_TOOL_FAILED;
+
+	uname(&kernel);
+	printf("Snapshots work on Linux %s.\n", kernel.release);
+	if (status.reason == REASON_UNKNOWN)
+		puts("It lacks the lbrsnap series: records can be stale, and hooks waste more.");
+	if (!debuginfo_of_vmlinux())
+		puts("Found no debug info for it, so trace needs --vmlinux to show source lines.");
+
+	return print_wastes() ? EXIT_TOOL_FAILED : 0;
+}

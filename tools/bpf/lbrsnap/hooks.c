@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Load a copy of a template program for one hook, and attach it there. */
+#include <asm/ptrace.h>
+#include <errno.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+
+#include "lbrsnap.h"
+
+#define KPROBE_PMU_TYPE		"/sys/bus/event_source/devices/kprobe/type"
+#define KPROBE_CONFIG_RETURN	1
+
+/* In the record of syscalls:sys_exit_*, after the common fields and the number */
+#define SYSCALL_RESULT_OFFSET	16
+
+static const struct {
+	const char *name;
+	enum bpf_prog_type type;
+	enum bpf_attach_type attach_type;
+	bool is_exit;
+} hooks[] = {
+	[HOOK_FEXIT] = { "fexit", BPF_PROG_TYPE_TRACING, BPF_TRACE_FEXIT, true },
+	[HOOK_FENTRY] = { "fentry", BPF_PROG_TYPE_TRACING, BPF_TRACE_FENTRY, false },
+	[HOOK_KRETPROBE] = { "kretprobe", BPF_PROG_TYPE_KPROBE, 0, true },
+	[HOOK_KPROBE] = { "kprobe", BPF_PROG_TYPE_KPROBE, 0, false },
+	[HOOK_KRETPROBE_MULTI] = {
+		"kretprobe.multi", BPF_PROG_TYPE_KPROBE, BPF_TRACE_KPROBE_MULTI, true
+	},
+	[HOOK_KPROBE_MULTI] = {
+		"kprobe.multi", BPF_PROG_TYPE_KPROBE, BPF_TRACE_KPROBE_MULTI, false
+	},
+	[HOOK_RAW_TRACEPOINT] = { "raw_tracepoint", BPF_PROG_TYPE_RAW_TRACEPOINT, 0, false },
+	[HOOK_TRACEPOINT] = { "tracepoint", BPF_PROG_TYPE_TRACEPOINT, 0, false },
+};
+
+static struct attachment {
+	int program;
+	int link;
+} *attachments;
+static size_t nr_attachments;
+
+bool hook_is_exit(enum hook hook)
+{
+	return hooks[hook].is_exit;
+}
+
+const char *hook_name(enum hook hook)
+{
+	return hooks[hook].name;
+}
+
+/* In the program's context, or -1 */
+static int result_offset(const struct target *target, enum hook hook)
+{
+	if (!target->signature.result_size || !(hook_is_exit(hook) || hook == HOOK_TRACEPOINT))
+		return -1;
+	if (hook == HOOK_FEXIT)
+		return target->signature.arg_slots * sizeof(__u64);
+
+	return hook == HOOK_TRACEPOINT ? SYSCALL_RESULT_OFFSET : offsetof(struct pt_regs, rax);
+}
+
+static void fill_in(struct bpf_insn *insn, const struct target *target, enum hook hook)
+{
+	if (insn->code != (BPF_ALU64 | BPF_MOV | BPF_K))
+		return;
+
+	switch (insn->imm) {
+	case PLACEHOLDER_TARGET:
+		insn->imm = target - targets;
+		break;
+	case PLACEHOLDER_REPORTS:
+		insn->imm = target->reports;
+		break;
+	case PLACEHOLDER_ERRORS:
+		insn->imm = target->signature.errors;
+		break;
+	case PLACEHOLDER_RESULT_OFFSET:
+		insn->imm = result_offset(target, hook) + 1;
+		break;
+	case PLACEHOLDER_VERDICT:
+		/* 0 would hide a hit from perf's users, and trampolines allow nothing else. */
+		insn->imm = hooks[hook].type != BPF_PROG_TYPE_TRACING;
+		break;
+	}
+}
+
+static int load_copy(const struct bpf_program *template, const struct target *target,
+		     enum hook hook)
+{
+	LIBBPF_OPTS(bpf_prog_load_opts, opts, .expected_attach_type = hooks[hook].attach_type);
+	size_t nr = bpf_program__insn_cnt(template);
+	struct bpf_insn *insns = checked(calloc(nr, sizeof(*insns)));
+	int fd;
+
+	memcpy(insns, bpf_program__insns(template), nr * sizeof(*insns));
+	for (size_t i = 0; i < nr; i++)
+		fill_in(&insns[i], target, hook);
+
+	if (hooks[hook].type == BPF_PROG_TYPE_TRACING) {
+		opts.attach_btf_id = target->signature.btf_id;
+		opts.attach_btf_obj_fd = target->signature.btf_fd;
+	}
+
+	fd = bpf_prog_load(hooks[hook].type, PROGRAM_NAME, "GPL", insns, nr, &opts);
+	free(insns);
+	return fd;
+}
+
+/* @id is the text of the number that says which PMU or tracepoint, or NULL. */
+static int attach_to_perf(int program, const struct target *target, enum hook hook, char *id)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr), .type = PERF_TYPE_TRACEPOINT };
+	int fd, err;
+
+	if (!id)
+		return -ENOENT;
+
+	if (hook == HOOK_TRACEPOINT) {
+		attr.config = atoi(id);
+	} else {
+		/* By address, which also tells functions of one name apart */
+		attr.type = atoi(id);
+		attr.config = hook_is_exit(hook) ? KPROBE_CONFIG_RETURN : 0;
+		attr.kprobe_addr = target->address;
+	}
+	free(id);
+
+	/* The program runs for every task, whichever one the event is for. */
+	fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	if (fd >= 0 && !ioctl(fd, PERF_EVENT_IOC_SET_BPF, program))
+		return fd;
+
+	err = -errno;
+	close(fd);
+	return err;
+}
+
+static char *read_tracepoint_id(const char *name)
+{
+	char *file = format("events/%s/id", name), *id;
+
+	*strchr(file, ':') = '/';
+	id = tracefs_read(file);
+	free(file);
+	return id;
+}
+
+static int attach_multi(int program, const struct target *target, enum hook hook)
+{
+	const char *name = target->name;
+
+	LIBBPF_OPTS(bpf_link_create_opts, opts,
+		.kprobe_multi.flags = hook_is_exit(hook) ? BPF_F_KPROBE_MULTI_RETURN : 0,
+		.kprobe_multi.cnt = 1,
+		.kprobe_multi.syms = &name,
+	);
+
+	return bpf_link_create(program, 0, BPF_TRACE_KPROBE_MULTI, &opts);
+}
+
+static int attach_copy(int program, const struct target *target, enum hook hook)
+{
+	switch (hook) {
+	case HOOK_FEXIT:
+	case HOOK_FENTRY:
+		return bpf_raw_tracepoint_open(NULL, program);
+	case HOOK_RAW_TRACEPOINT:
+		return bpf_raw_tracepoint_open(strchr(target->name, ':') + 1, program);
+	case HOOK_TRACEPOINT:
+		return attach_to_perf(program, target, hook, read_tracepoint_id(target->name));
+	case HOOK_KRETPROBE:
+	case HOOK_KPROBE:
+		return attach_to_perf(program, target, hook, read_file(NULL, KPROBE_PMU_TYPE));
+	default:
+		return attach_multi(program, target, hook);
+	}
+}
+
+/* Returns a negative error number. */
+int hook_attach(const struct bpf_program *template, const struct target *target, enum hook hook)
+{
+	int program, link;
+
+	if (hooks[hook].type == BPF_PROG_TYPE_TRACING && !target->signature.btf_id)
+		return -ESRCH;
+
+	program = load_copy(template, target, hook);
+	if (program < 0)
+		return program;
+
+	link = attach_copy(program, target, hook);
+	if (link < 0) {
+		close(program);
+		return link;
+	}
+
+	attachments = grow(attachments, nr_attachments, sizeof(*attachments));
+	attachments[nr_attachments++] = (struct attachment){ program, link };
+	return 0;
+}
+
+/* The hits for which the kernel did not run a program, as one was running already */
+__u64 hooks_count_skipped(void)
+{
+	__u64 skipped = 0;
+
+	for (size_t i = 0; i < nr_attachments; i++) {
+		struct bpf_prog_info info = {};
+		__u32 size = sizeof(info);
+
+		if (!bpf_obj_get_info_by_fd(attachments[i].program, &info, &size))
+			skipped += info.recursion_misses;
+	}
+
+	return skipped;
+}
+
+void hook_detach_last(void)
+{
+	nr_attachments--;
+	close(attachments[nr_attachments].link);
+	close(attachments[nr_attachments].program);
+}
+
+void hooks_detach(void)
+{
+	while (nr_attachments)
+		hook_detach_last();
+}

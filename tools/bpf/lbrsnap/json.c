@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Print one hit as a line of JSON. lbrsnap(8) has the schema. */
+#include <stdlib.h>
+
+#include "lbrsnap.h"
+
+static void print_member(FILE *out, const char *before, const char *name, const char *text)
+{
+	fprintf(out, "%s\"%s\":", before, name);
+	print_json_string(out, text);
+}
+
+static const char *boolean(bool is_known, bool value)
+{
+	if (!is_known)
+		return "null";
+	return value ? "true" : "false";
+}
+
+static void print_frame(FILE *out, struct frame *frame)
+{
+	print_member(out, "{", "function", frame->function);
+	print_member(out, ",", "file", frame->file);
+	fprintf(out, ",\"line\":%u", frame->line);
+	if (options.source)
+		print_member(out, ",", "source", source_line(frame));
+	fputc('}', out);
+}
+
+static void print_end(FILE *out, __u64 address)
+{
+	const struct symbol *symbol = symbols_find(address);
+	const struct place *place = lines_find(address);
+
+	/* As a string, for many readers round large numbers. */
+	fprintf(out, "{\"address\":\"0x%llx\"", address);
+	print_member(out, ",", "symbol", symbol ? symbol->name : NULL);
+	if (symbol)
+		fprintf(out, ",\"offset\":%llu", address - symbol->start);
+	else
+		fputs(",\"offset\":null", out);
+	print_member(out, ",", "module", symbol ? symbol->module : NULL);
+
+	fputs(",\"frames\":[", out);
+	for (size_t i = 0; i < place->nr; i++) {
+		fputs(i ? "," : "", out);
+		print_frame(out, &place->frames[i]);
+	}
+	fputs("]}", out);
+}
+
+static void print_branch(FILE *out, const struct branch *branch)
+{
+	const struct perf_branch_entry *record = &branch->record;
+
+	fputs("{\"from\":", out);
+	print_end(out, record->from);
+	fputs(",\"to\":", out);
+	print_end(out, record->to);
+
+	if (!options.summary) {
+		fprintf(out, record->cycles ? ",\"cycles\":%u" : ",\"cycles\":null", record->cycles);
+		fprintf(out, ",\"mispredicted\":%s",
+			boolean(record->mispred || record->predicted, record->mispred));
+	}
+	fprintf(out, ",\"tracer\":%s}", boolean(true, branch->is_tracers));
+}
+
+static void print_hit(FILE *out, const struct event *event)
+{
+	const struct target *target = &targets[event->target];
+	char result[RESULT_SIZE];
+
+	print_member(out, options.summary ? "," : "{", "target", targets[event->outer].name);
+	print_member(out, ",", "function", target->name);
+	print_member(out, ",", "hook", hook_name(target->hook));
+	print_member(out, ",", "result", format_result(result, event) ? result : NULL);
+	fprintf(out, ",\"errno\":%u", event->error);
+	print_member(out, ",", "error", error_name(event->error));
+
+	if (!options.summary) {
+		fprintf(out, ",\"pid\":%u,\"tid\":%u", event->pid, event->tid);
+		print_member(out, ",", "comm", event->comm);
+	}
+}
+
+void print_json(FILE *out, const struct event *event, const struct path *path)
+{
+	char *filter = filter_names(path->filter);
+	const char *separator = "";
+
+	print_hit(out, event);
+	print_member(out, ",", "filter", filter);
+	fprintf(out, ",\"complete\":%s,\"interrupted\":%s,\"tracer_records\":%u",
+		boolean(path->start_is_known, path->start >= 0), boolean(true, path->interrupted),
+		path->nr_tracers);
+	print_member(out, ",", "why_empty", why_no_branches(event, path));
+
+	fputs(",\"branches\":[", out);
+	for (unsigned int i = 0; i < path->nr; i++) {
+		if (branch_is_shown(path, i)) {
+			fputs(separator, out);
+			print_branch(out, &path->branches[i]);
+			separator = ",";
+		}
+	}
+	fputs("]}\n", out);
+	free(filter);
+}

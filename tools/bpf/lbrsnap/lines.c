@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From an address to its file, line and inlined frames. */
+#include <dwarf.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lbrsnap.h"
+
+#define MAX_SCOPES	64
+
+/* Of a fixed size, so that memory stays flat */
+static struct {
+	__u64 address;
+	struct place place;
+} cache[8191];
+
+/* Drop "./" and "dir/../". */
+static char *tidy(char *path)
+{
+	char *found, *before;
+
+	while ((found = strstr(path, "/./")))
+		memmove(found, found + 2, strlen(found + 2) + 1);
+
+	for (found = path; (found = strstr(found, "/../"));) {
+		before = memrchr(path, '/', found - path);
+		if (before && !starts_with(before, "/../"))
+			found = memmove(before, found + 3, strlen(found + 3) + 1);
+		else
+			found += 3;
+	}
+
+	return path;
+}
+
+static char *full_path(Dwarf_Die *unit, const char *file)
+{
+	Dwarf_Attribute attr;
+	const char *dir = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attr));
+
+	/* libdw has put it in front already if the file's directory is the unit's. */
+	if (*file == '/' || !dir || (starts_with(file, dir) && file[strlen(dir)] == '/'))
+		return tidy(format("%s", file));
+	return tidy(format("%s/%s", dir, file));
+}
+
+static const char *source_top(void)
+{
+	const struct symbol *anchor;
+	static char *top;
+	Dwarf_Die *unit;
+	__u64 address;
+	char *file;
+
+	if (top)
+		return top;
+
+	anchor = symbols_find_name(ANCHOR);
+	address = anchor ? anchor->start : 0;
+	unit = anchor ? debuginfo_unit(anchor, &address) : NULL;
+	top = unit ? full_path(unit, dwarf_diename(unit) ?: "") : format("%s", "");
+	file = strstr(top, ANCHOR_FILE);
+	*(file ?: top) = '\0';
+	return top;
+}
+
+static void add_frame(struct place *place, Dwarf_Die *unit, Dwarf_Die *function, const char *file,
+		      unsigned int line)
+{
+	const char *name = function ? dwarf_diename(function) : NULL;
+	struct frame frame = { .path = full_path(unit, file), .line = line };
+
+	frame.function = name ? format("%s", name) : NULL;
+	frame.file = frame.path + (starts_with(frame.path, source_top()) ? strlen(source_top()) : 0);
+
+	place->frames = grow(place->frames, place->nr, sizeof(frame));
+	place->frames[place->nr++] = frame;
+}
+
+static bool is_function(Dwarf_Die *die)
+{
+	return dwarf_tag(die) == DW_TAG_subprogram || dwarf_tag(die) == DW_TAG_inlined_subroutine;
+}
+
+/* The function at @address, and then those inlined into it there */
+static int find_functions(Dwarf_Die *functions, Dwarf_Die *unit, __u64 address)
+{
+	Dwarf_Die die;
+	int end = dwarf_child(unit, &die), nr = 0;
+
+	while (!end && nr < MAX_SCOPES) {
+		bool is_scope = is_function(&die) || dwarf_tag(&die) == DW_TAG_lexical_block;
+
+		if (!is_scope || dwarf_haspc(&die, address) <= 0) {
+			end = dwarf_siblingof(&die, &die);
+			continue;
+		}
+
+		if (is_function(&die))
+			functions[nr++] = die;
+		end = dwarf_child(&die, &die);
+	}
+
+	return nr;
+}
+
+static Dwarf_Word number_of(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attr;
+	Dwarf_Word number = 0;
+
+	dwarf_formudata(dwarf_attr(die, name, &attr), &number);
+	return number;
+}
+
+static void find_frames(struct place *place, const struct symbol *symbol, __u64 address)
+{
+	Dwarf_Die functions[MAX_SCOPES], *unit = debuginfo_unit(symbol, &address);
+	Dwarf_Line *row = unit ? dwarf_getsrc_die(unit, address) : NULL;
+	const char *file = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
+	Dwarf_Files *files;
+	int line, nr;
+
+	if (!file || dwarf_lineno(row, &line) || dwarf_getsrcfiles(unit, &files, NULL))
+		return;
+
+	nr = find_functions(functions, unit, address);
+	add_frame(place, unit, nr ? &functions[nr - 1] : NULL, file, line);
+
+	while (--nr > 0) {
+		file = dwarf_filesrc(files, number_of(&functions[nr], DW_AT_call_file), NULL, NULL);
+		if (file)
+			add_frame(place, unit, &functions[nr - 1], file,
+				  number_of(&functions[nr], DW_AT_call_line));
+	}
+}
+
+static void clear(struct place *place)
+{
+	while (place->nr--) {
+		free(place->frames[place->nr].function);
+		free(place->frames[place->nr].path);
+		free(place->frames[place->nr].text);
+	}
+	free(place->frames);
+	*place = (struct place){};
+}
+
+/* Good until the next call */
+const struct place *lines_find(__u64 address)
+{
+	size_t slot = address % ARRAY_SIZE(cache);
+	struct place *place = &cache[slot].place;
+	const struct symbol *symbol;
+	struct frame frame;
+
+	if (cache[slot].address == address)
+		return place;
+
+	cache[slot].address = address;
+	clear(place);
+	symbol = options.no_lines ? NULL : symbols_find(address);
+
+	if (symbol && !symbol_is_bpf(symbol)) {
+		find_frames(place, symbol, address);
+	} else if (symbol && starts_with(symbol->name, "bpf_prog_") &&
+		   bpf_line_find(&frame, address)) {
+		place->frames = grow(NULL, 0, sizeof(frame));
+		place->frames[place->nr++] = frame;
+	}
+
+	return place;
+}
+
+void lines_forget(void)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(cache); i++) {
+		cache[i].address = 0;
+		clear(&cache[i].place);
+	}
+}

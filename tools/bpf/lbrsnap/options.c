@@ -1,0 +1,323 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The command line. Whatever is wrong with it ends the program here. */
+#include <ctype.h>
+#include <errno.h>
+#include <getopt.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "lbrsnap.h"
+
+#define SYNOPSIS							\
+	"Usage: lbrsnap trace [OPTION...] FUNCTION... [-- COMMAND [ARG...]]\n" \
+	"       lbrsnap doctor\n"					\
+	"       lbrsnap hold [--filter TYPES] -- COMMAND [ARG...]\n"
+
+static const char help[] = SYNOPSIS
+	"\n"
+	"trace   prints the last branches before each return of a kernel FUNCTION, oldest\n"
+	"        first. With COMMAND, only for it and its descendants. FUNCTION can be\n"
+	"        a glob, a system call, or a tracepoint as CATEGORY:NAME.\n"
+	"doctor  says whether this machine can take branch snapshots, and if not, why.\n"
+	"hold    keeps the LBR armed on every CPU while COMMAND, such as bpftrace, runs.\n"
+	"\n"
+	"Which calls:\n"
+	"  -x, --errors           only those that fail\n"
+	"  -e, --error ERRNO,...  only those that fail with one of these, such as EINVAL\n"
+	"  -p, --pid PID,...      only in these processes\n"
+	"      --comm NAME        only in threads of this name\n"
+	"  -c, --count N          stop after N\n"
+	"Which branches:\n"
+	"  -i, --inside GLOB...   those of the innermost such callee that gave the error\n"
+	"      --entry            those that led to the call, not to its return\n"
+	"  -j, --filter TYPES     as perf record -j: any, any_call, any_ret, cond, ...\n"
+	"Output:\n"
+	"  -s, --source           show each branch's line of source\n"
+	"  -n, --last N           show only the newest N branches\n"
+	"      --summary          group equal paths, and count them\n"
+	"      --json             print one object a line\n"
+	"      --all              show the tracer's own records too\n"
+	"      --no-lines         show symbols only\n"
+	"      --vmlinux FILE     take the running kernel's debug info from here\n"
+	"      --debug-dir DIR    look here too for vmlinux and modules\n"
+	"      --source-dir DIR   the top of the kernel's source\n"
+	"Seldom needed:\n"
+	"      --kprobe           use kprobes, even where fexit would waste less\n"
+	"      --no-early         do not have the hook stop the LBR\n"
+	"\n"
+	"Needs root and a CPU with a Last Branch Record. The exit status is COMMAND's,\n"
+	"or 125 if lbrsnap failed, 126 if COMMAND cannot be run, 127 if it is not found.\n"
+	"\n"
+	"Examples:\n"
+	"  lbrsnap trace -xs do_prlimit -- prlimit --nofile=2000000000 true\n"
+	"  lbrsnap trace bpf --error EINVAL --inside '*map_alloc*' -- ./loader\n"
+	"  lbrsnap trace mmap --errors --summary\n"
+	"  lbrsnap hold -- bpftrace paths.bt\n";
+
+enum {
+	NOT_AN_OPTION = 1,
+	OPT_COMM = 256, OPT_ENTRY, OPT_SUMMARY, OPT_JSON, OPT_ALL, OPT_NO_LINES, OPT_VMLINUX,
+	OPT_DEBUG_DIR, OPT_SOURCE_DIR, OPT_KPROBE, OPT_NO_EARLY,
+};
+
+static const char short_options[] = "-:xe:p:c:i:j:sn:h";
+static const struct option long_options[] = {
+	{ "errors",	no_argument,		NULL, 'x' },
+	{ "error",	required_argument,	NULL, 'e' },
+	{ "pid",	required_argument,	NULL, 'p' },
+	{ "comm",	required_argument,	NULL, OPT_COMM },
+	{ "count",	required_argument,	NULL, 'c' },
+	{ "inside",	required_argument,	NULL, 'i' },
+	{ "entry",	no_argument,		NULL, OPT_ENTRY },
+	{ "filter",	required_argument,	NULL, 'j' },
+	{ "source",	no_argument,		NULL, 's' },
+	{ "last",	required_argument,	NULL, 'n' },
+	{ "summary",	no_argument,		NULL, OPT_SUMMARY },
+	{ "json",	no_argument,		NULL, OPT_JSON },
+	{ "all",	no_argument,		NULL, OPT_ALL },
+	{ "no-lines",	no_argument,		NULL, OPT_NO_LINES },
+	{ "vmlinux",	required_argument,	NULL, OPT_VMLINUX },
+	{ "debug-dir",	required_argument,	NULL, OPT_DEBUG_DIR },
+	{ "source-dir",	required_argument,	NULL, OPT_SOURCE_DIR },
+	{ "kprobe",	no_argument,		NULL, OPT_KPROBE },
+	{ "no-early",	no_argument,		NULL, OPT_NO_EARLY },
+	{ "help",	no_argument,		NULL, 'h' },
+	{}
+};
+
+struct options options = { .filter = DEFAULT_FILTER };
+
+#define refuse(...) do {		\
+	complain(__VA_ARGS__);		\
+	exit(EXIT_TOOL_FAILED);		\
+} while (0)
+
+#define refuse_with_usage(...) do {	\
+	complain(__VA_ARGS__);		\
+	fputs(SYNOPSIS, stderr);	\
+	exit(EXIT_TOOL_FAILED);		\
+} while (0)
+
+static __u64 parse_number(const char *what, const char *text, __u64 max)
+{
+	char *end;
+	__u64 number = strtoull(text, &end, 10);
+
+	if (!isdigit((unsigned char)*text) || end[strspn(end, " \r")] || !number || number > max)
+		refuse("%s must be a number from 1 to %llu, not '%s'", what, max, text);
+	return number;
+}
+
+static void add_error(const char *text)
+{
+	static const struct {
+		const char *name;
+		int error;
+	} aliases[] = {
+		{ "ENOTSUP", ENOTSUP }, { "EWOULDBLOCK", EWOULDBLOCK }, { "EDEADLOCK", EDEADLOCK },
+	};
+	unsigned int error = 0;
+
+	text += *text == '-';
+	if (isdigit((unsigned char)*text))
+		error = parse_number("an error", text, MAX_ERRNO);
+	for (size_t i = 0; i < ARRAY_SIZE(aliases); i++)
+		if (!strcasecmp(text, aliases[i].name))
+			error = aliases[i].error;
+	for (unsigned int i = 1; !error && i <= MAX_ERRNO; i++)
+		if (error_name(i) && !strcasecmp(text, error_name(i)))
+			error = i;
+
+	if (!error)
+		refuse("unknown error '%s'. Give a name such as EINVAL, or a number.", text);
+	options.errors[error] = true;
+}
+
+static void add_pid(const char *text)
+{
+	pid_t pid = parse_number("a PID", text, INT_MAX);
+	char *status = read_file(NULL, "/proc/%d/status", pid), *tgid;
+
+	if (kill(pid, 0) && errno == ESRCH)
+		refuse("there is no process %d. Check --pid.", pid);
+
+	/* A thread stands for its process. */
+	tgid = status ? strstr(status, "\nTgid:") : NULL;
+	options.pids = grow(options.pids, options.nr_pids, sizeof(*options.pids));
+	options.pids[options.nr_pids++] = tgid ? atoi(tgid + strlen("\nTgid:")) : pid;
+	free(status);
+}
+
+static void for_each_word(const char *option, const char *list, void (*add)(const char *))
+{
+	struct strings words = {};
+
+	strings_add_list(&words, list);
+	if (!words.nr)
+		refuse("%s needs a value", option);
+	for (size_t i = 0; i < words.nr; i++)
+		add(words.items[i]);
+	strings_free(&words);
+}
+
+static void add_inside(const char *glob)
+{
+	strings_add(&options.inside, glob);
+}
+
+static const char *directory(const char *path)
+{
+	struct stat info;
+
+	if (stat(path, &info) || !S_ISDIR(info.st_mode))
+		refuse("'%s' is not a directory", path);
+	return path;
+}
+
+static void set_option(int option)
+{
+	switch (option) {
+	case 'x':
+		memset(options.errors + 1, true, MAX_ERRNO);
+		options.by_error = true;
+		break;
+	case 'e':
+		for_each_word("--error", optarg, add_error);
+		options.by_error = true;
+		break;
+	case 'p':
+		for_each_word("--pid", optarg, add_pid);
+		break;
+	case 'i':
+		for_each_word("--inside", optarg, add_inside);
+		break;
+	case 'c':
+		options.count = parse_number("--count", optarg, LLONG_MAX);
+		break;
+	case 'n':
+		options.last = parse_number("--last", optarg, INT_MAX);
+		break;
+	case 'j':
+		options.filter = filter_parse(optarg);
+		break;
+	case OPT_COMM:
+		options.comm = optarg;
+		break;
+	case OPT_VMLINUX:
+		options.vmlinux = optarg;
+		break;
+	case OPT_DEBUG_DIR:
+		strings_add(&options.debug_dirs, directory(optarg));
+		break;
+	case OPT_SOURCE_DIR:
+		options.source_dir = directory(optarg);
+		break;
+	}
+
+	options.source |= option == 's' || option == OPT_SOURCE_DIR;
+	options.entry |= option == OPT_ENTRY;
+	options.summary |= option == OPT_SUMMARY;
+	options.json |= option == OPT_JSON;
+	options.all |= option == OPT_ALL;
+	options.no_lines |= option == OPT_NO_LINES;
+	options.kprobe |= option == OPT_KPROBE;
+	options.no_early |= option == OPT_NO_EARLY;
+}
+
+static const char *name_of(int option)
+{
+	const struct option *known = long_options;
+
+	while (known->val != option)
+		known++;
+	return known->name;
+}
+
+static void take_option(int option)
+{
+	char *typed = format("--%s", name_of(option));
+
+	if (options.verb == DOCTOR || (options.verb == HOLD && option != 'j'))
+		refuse_with_usage("only trace takes %s", typed);
+	set_option(option);
+
+	if (option != 'i') {
+		strings_add(&options.as_typed, typed);
+		if (optarg)
+			strings_add(&options.as_typed, optarg);
+	}
+	free(typed);
+}
+
+static void parse_verb(int argc, char **argv)
+{
+	static const char * const verbs[] = {
+		[TRACE] = "trace", [DOCTOR] = "doctor", [HOLD] = "hold",
+	};
+
+	for (int i = 1; i < argc && strcmp(argv[i], "--"); i++) {
+		if (!strcmp(argv[i], "-h") || !strcmp(argv[i], "--help") ||
+		    (i == 1 && !strcasecmp(argv[i], "help"))) {
+			fputs(help, stdout);
+			exit(0);
+		}
+	}
+
+	if (argc < 2)
+		refuse_with_usage("nothing to do");
+	while (strcasecmp(argv[1], verbs[options.verb]))
+		if (++options.verb == ARRAY_SIZE(verbs))
+			refuse_with_usage("unknown command '%s'", argv[1]);
+}
+
+static void check_combination(void)
+{
+	if (options.verb == TRACE && !options.targets.nr)
+		refuse_with_usage("no FUNCTION to trace%s",
+				  options.inside.nr ? ": put it before --inside" : "");
+	if (options.command ? !*options.command : options.verb == HOLD)
+		refuse_with_usage("no COMMAND to run");
+	if (options.command && options.verb == DOCTOR)
+		refuse_with_usage("doctor runs no COMMAND");
+	if (options.entry && (options.by_error || options.inside.nr))
+		refuse("at --entry no error is known yet. Leave out %s, or --entry.",
+		       options.by_error ? "--errors" : "--inside");
+	if (options.no_lines && (options.source || options.vmlinux))
+		refuse("--no-lines rules out %s", options.source ? "--source" : "--vmlinux");
+}
+
+void options_parse(int argc, char **argv)
+{
+	struct strings *list = &options.targets;
+	int option, end = 2;
+
+	parse_verb(argc, argv);
+	while (end < argc && strcmp(argv[end], "--"))
+		end++;
+	if (end < argc)
+		options.command = argv + end + 1;
+
+	optind = 2;
+	while ((option = getopt_long(end, argv, short_options, long_options, NULL)) != -1) {
+		if (option == ':')
+			refuse_with_usage("%s needs a value", argv[optind - 1]);
+		if (option == '?' && optopt && !starts_with(argv[optind - 1], "--"))
+			refuse_with_usage("unknown option '-%c'", optopt);
+		if (option == '?')
+			refuse_with_usage("unknown option '%s'", argv[optind - 1]);
+		if (option == NOT_AN_OPTION && options.verb != TRACE)
+			refuse_with_usage("expected -- before '%s'", optarg);
+
+		if (option == NOT_AN_OPTION) {
+			strings_add_list(list, optarg);
+		} else {
+			take_option(option);
+			list = option == 'i' ? &options.inside : &options.targets;
+		}
+	}
+
+	check_combination();
+}

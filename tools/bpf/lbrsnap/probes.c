@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The BPF side of a trace: set it up, choose each target's hook, take its events. */
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+
+#include "lbrsnap.h"
+#include "trace.skel.h"
+
+#define INITIAL_PID_NS	0xeffffffc
+
+/* Threads of the command and its descendants, and threads inside a call with --inside */
+#define MAX_FOLLOWED	250000
+#define MAX_CALLS	8192
+
+/* So that a flood of events cannot keep the caller from its other work */
+#define BATCH_SIZE	256
+
+static struct trace_bpf *bpf;
+static struct ring_buffer *ring;
+static event_handler_t *handle_event;
+static unsigned int left_in_batch;
+
+bool kernel_stops_early(void)
+{
+	return !access("/proc/sys/kernel/bpf_branch_snapshot_early", F_OK);
+}
+
+static void set_comm(struct settings *settings, const char *name)
+{
+	char *wanted = (char *)settings->comm, *fold = (char *)settings->comm_case;
+
+	/* The kernel cuts names short too. */
+	for (int i = 0; i < COMM_SIZE - 1 && name[i]; i++) {
+		fold[i] = isalpha((unsigned char)name[i]) ? 'a' ^ 'A' : 0;
+		wanted[i] = name[i] | fold[i];
+	}
+	settings->by_comm = true;
+}
+
+static void set_settings(struct settings *settings, pid_t command_pid)
+{
+	struct stat ns;
+
+	/* In the initial namespace every task has a number, not only its own. */
+	if (!stat("/proc/self/ns/pid", &ns) && ns.st_ino != INITIAL_PID_NS) {
+		settings->pid_ns_dev = ns.st_dev;
+		settings->pid_ns_ino = ns.st_ino;
+	}
+
+	settings->own_pid = options.verb == TRACE ? getpid() : 0;
+	settings->command_pid = command_pid;
+	settings->max_events = options.count;
+	settings->early = !options.no_early && kernel_stops_early();
+	settings->by_pid = options.nr_pids > 0;
+	settings->by_error = options.by_error;
+	settings->inside = options.inside.nr > 0;
+	for (int i = 0; i <= MAX_ERRNO; i++)
+		settings->errors[i] = options.errors[i];
+	if (options.comm)
+		set_comm(settings, options.comm);
+}
+
+/* Hash maps take all their memory at once, as older kernels want of a tracer. */
+static void size_maps(bool follows)
+{
+	char *text = read_file(NULL, "/proc/sys/kernel/threads-max");
+	int threads = text && atoi(text) < MAX_FOLLOWED ? atoi(text) : MAX_FOLLOWED;
+
+	free(text);
+	bpf_map__set_max_entries(bpf->maps.followed, follows ? threads : 1);
+	bpf_map__set_max_entries(bpf->maps.calls, options.inside.nr ? MAX_CALLS : 1);
+	bpf_map__set_max_entries(bpf->maps.pids, options.nr_pids ?: 1);
+
+	bpf_program__set_autoload(bpf->progs.on_entry, options.inside.nr);
+	bpf_program__set_autoload(bpf->progs.on_exec, follows);
+	bpf_program__set_autoload(bpf->progs.on_fork, follows);
+	bpf_program__set_autoload(bpf->progs.on_free, follows || options.inside.nr);
+}
+
+static int on_event(void *ctx __unused, void *event, size_t size __unused)
+{
+	handle_event(event);
+	return --left_in_batch ? 0 : -EAGAIN;
+}
+
+/* @command_pid is 0 to trace all tasks. Always call probes_unload(). */
+int probes_load(pid_t command_pid, event_handler_t *handler)
+{
+	__u8 yes = 1;
+	int err;
+
+	bpf = checked(trace_bpf__open());
+	set_settings(&bpf->rodata->settings, command_pid);
+	size_maps(command_pid);
+
+	err = trace_bpf__load(bpf);
+	for (size_t i = 0; !err && i < options.nr_pids; i++)
+		err = bpf_map_update_elem(bpf_map__fd(bpf->maps.pids), &options.pids[i], &yes, 0);
+	err = err ?: trace_bpf__attach(bpf);
+	if (!err) {
+		handle_event = handler;
+		ring = ring_buffer__new(bpf_map__fd(bpf->maps.events), on_event, NULL, NULL);
+		err = ring ? 0 : -errno;
+	}
+
+	if (err)
+		complain("cannot load the tracer: %s. LIBBPF_LOG_LEVEL=debug says more.",
+			 strerror(-err));
+	return err;
+}
+
+/* Returns a negative error number. */
+int probes_attach_at(struct target *target, enum hook hook)
+{
+	int err = hook_attach(bpf->progs.on_hit, target, hook);
+
+	if (!err && options.inside.nr) {
+		err = hook_attach(bpf->progs.on_entry, target,
+				  hook == HOOK_FEXIT ? HOOK_FENTRY : HOOK_KPROBE);
+		if (err)
+			hook_detach_last();
+	}
+
+	target->hook = hook;
+	target->attached = !err;
+	return err;
+}
+
+/* Try the hooks from the one that wastes the fewest records. */
+static int attach(struct target *target)
+{
+	if (!target->address) {
+		/* These are made from one raw tracepoint, for all system calls. */
+		if (!starts_with(target->name, "syscalls:") &&
+		    !probes_attach_at(target, HOOK_RAW_TRACEPOINT))
+			return 0;
+		return probes_attach_at(target, HOOK_TRACEPOINT);
+	}
+
+	if (!options.kprobe && !probes_attach_at(target, options.entry ? HOOK_FENTRY : HOOK_FEXIT))
+		return 0;
+
+	/* The kernel would log each refusal. */
+	if (!target->by_name && function_is_notrace(target->name))
+		return -EINVAL;
+	return probes_attach_at(target, options.entry ? HOOK_KPROBE : HOOK_KRETPROBE);
+}
+
+int probes_attach(void)
+{
+	const struct target *refused = NULL;
+	size_t nr_refused = 0;
+	bool reports = false;
+
+	for (struct target *target = targets; target < targets + nr_targets; target++) {
+		int err = attach(target);
+
+		if (err && ((target->by_name && target->reports) || err == -EMFILE)) {
+			explain_untraceable(target, err);
+			return -1;
+		}
+
+		reports |= !err && target->reports;
+		refused = err ? target : refused;
+		nr_refused += !!err;
+	}
+
+	if (refused)
+		complain("left out %zu of %zu functions, such as %s: the kernel refuses a probe",
+			 nr_refused, nr_targets, refused->name);
+	return reports ? 0 : -1;
+}
+
+void probes_run(bool running)
+{
+	bpf->bss->running = running;
+}
+
+int probes_fd(void)
+{
+	return ring_buffer__epoll_fd(ring);
+}
+
+/* Hand some events to the handler. Returns true if more may be waiting. */
+bool probes_consume(void)
+{
+	left_in_batch = BATCH_SIZE;
+	return ring_buffer__consume(ring) == -EAGAIN;
+}
+
+/* Returns true if a wanted call may be missing from the output. */
+bool probes_report_losses(void)
+{
+	const struct counters *counters = &bpf->bss->counters;
+	__u64 missed = counters->missed + hooks_count_skipped();
+
+	if (counters->lost)
+		complain("lost %llu calls, which came faster than they could be printed",
+			 counters->lost);
+	if (missed)
+		complain("missed %llu calls that interrupted another one", missed);
+	if (counters->unfollowed)
+		complain("did not follow %llu threads: %d at a time is the most",
+			 counters->unfollowed, MAX_FOLLOWED);
+	if (counters->unwatched)
+		complain("did not look inside %llu calls: %d at a time is the most",
+			 counters->unwatched, MAX_CALLS);
+
+	return counters->lost;
+}
+
+void probes_unload(void)
+{
+	hooks_detach();
+	ring_buffer__free(ring);
+	trace_bpf__destroy(bpf);
+	ring = NULL;
+	bpf = NULL;
+}

@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What an event says besides its branches, for text and JSON alike. */
+#include <string.h>
+
+#include "lbrsnap.h"
+
+#define FIRST_KERNEL_ERROR	512
+
+/* Those that user space should never see have no name in libc. */
+static const char * const kernel_errors[] = {
+	"ERESTARTSYS", "ERESTARTNOINTR", "ERESTARTNOHAND", "ENOIOCTLCMD", "ERESTART_RESTARTBLOCK",
+	"EPROBE_DEFER", "EOPENSTALE", "ENOPARAM", NULL, "EBADHANDLE", "ENOTSYNC", "EBADCOOKIE",
+	"ENOTSUPP", "ETOOSMALL", "ESERVERFAULT", "EBADTYPE", "EJUKEBOX", "EIOCBQUEUED",
+};
+
+/* NULL if it has none */
+const char *error_name(unsigned int error)
+{
+	if (error - FIRST_KERNEL_ERROR < ARRAY_SIZE(kernel_errors))
+		return kernel_errors[error - FIRST_KERNEL_ERROR];
+
+	return error ? strerrorname_np(error) : NULL;
+}
+
+/* Returns false if there is none to show. A summary goes by the error alone. */
+bool format_result(char text[RESULT_SIZE], const struct event *event)
+{
+	const struct target *target = &targets[event->target];
+	const struct signature *signature = &target->signature;
+	unsigned int unused_bits = 64 - 8 * signature->result_size;
+	__u64 shifted;
+
+	if (!target_has_result(target) || !signature->result_size ||
+	    (options.summary && !event->error))
+		return false;
+
+	/* The register's upper part holds anything. */
+	shifted = event->result << unused_bits;
+	if (event->error)
+		snprintf(text, RESULT_SIZE, "-%u", event->error);
+	else if (signature->result_signed)
+		snprintf(text, RESULT_SIZE, "%lld", (long long)shifted >> unused_bits);
+	else if (signature->result_pointer || signature->errors == ERRORS_ANY_WIDTH)
+		snprintf(text, RESULT_SIZE, "%#llx", shifted);
+	else
+		snprintf(text, RESULT_SIZE, "%llu", shifted >> unused_bits);
+	return true;
+}
+
+/* NULL if there are some */
+const char *why_no_branches(const struct event *event, const struct path *path)
+{
+	if (path->nr > path->nr_tracers)
+		return NULL;
+
+	return path->nr ? "the history is lost, as the tracer's own code filled the LBR" :
+			  reason_text(event->status.reason);
+}
+
+static bool is_hidden(const struct branch *branch)
+{
+	return branch->is_tracers && !options.all;
+}
+
+bool branch_is_shown(const struct path *path, unsigned int i)
+{
+	unsigned int nr_newer = 0;
+
+	/* What comes before the function's start varies, so a summary leaves it out. */
+	if (is_hidden(&path->branches[i]) || (options.summary && (int)i <= path->start))
+		return false;
+
+	while (options.last && ++i < path->nr)
+		nr_newer += !is_hidden(&path->branches[i]);
+	return !options.last || nr_newer < options.last;
+}

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The text of a line of source. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+
+#include "lbrsnap.h"
+
+static char *read_source(const struct frame *frame)
+{
+	struct utsname kernel;
+	char *text = NULL;
+
+	if (options.source_dir)
+		text = read_file(NULL, "%s/%s", options.source_dir, frame->file);
+
+	uname(&kernel);
+	return text ?: read_file(NULL, "%s", frame->path) ?:
+	       read_file(NULL, "/lib/modules/%s/source/%s", kernel.release, frame->file);
+}
+
+static char *read_line(const struct frame *frame)
+{
+	char *text = read_source(frame), *rest = text, *line = NULL;
+	static bool warned;
+
+	if (!text && !warned)
+		complain("cannot read %s. Give the top of the source with --source-dir.", frame->path);
+	warned |= !text;
+
+	for (unsigned int i = 0; i < frame->line; i++)
+		line = strsep(&rest, "\n");
+
+	line = format("%s", line ?: "");
+	free(text);
+	return line;
+}
+
+/* Without its indentation, or NULL. It is kept in @frame. */
+const char *source_line(struct frame *frame)
+{
+	char *text;
+
+	if (!frame->text)
+		frame->text = read_line(frame);
+
+	text = frame->text + strspn(frame->text, " \t");
+	text[strcspn(text, "\r")] = '\0';
+	for (char *tab = text; (tab = strchr(tab, '\t'));)
+		*tab = ' ';
+
+	return *text ? text : NULL;
+}

@@ -1,0 +1,265 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From what the user typed to functions and tracepoints. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "lbrsnap.h"
+
+#define SYSCALL_PREFIX	"__x64_sys_"
+
+struct target *targets;
+size_t nr_targets;
+
+bool target_has_result(const struct target *target)
+{
+	return target->address ? !options.entry : target->signature.result_size;
+}
+
+const struct target *targets_find(__u64 address)
+{
+	for (size_t i = 0; i < nr_targets; i++)
+		if (targets[i].address == address)
+			return &targets[i];
+
+	return NULL;
+}
+
+static int add(const struct target *new)
+{
+	for (struct target *old = targets; old < targets + nr_targets; old++) {
+		if (old->address == new->address && (old->address || !strcmp(old->name, new->name))) {
+			old->reports |= new->reports;
+			old->by_name |= new->by_name;
+			return 0;
+		}
+	}
+
+	if (nr_targets == MAX_TARGETS) {
+		complain("more than %d functions match. Narrow the globs.", MAX_TARGETS);
+		return -1;
+	}
+
+	targets = grow(targets, nr_targets, sizeof(*targets));
+	targets[nr_targets] = *new;
+	targets[nr_targets++].name = format("%s", new->name);
+	return 0;
+}
+
+static bool is_listed(const char * const *list, const char *name)
+{
+	while (*list && strcmp(*list, name))
+		list++;
+	return *list;
+}
+
+/* A trampoline calls these before it has checked for recursion, and so would we. */
+static bool would_recurse(const char *name)
+{
+	static const char * const always[] = {
+		"__rcu_read_lock", "__rcu_read_unlock", "migrate_disable", "migrate_enable",
+		"preempt_count_add", "preempt_count_sub", "rcu_read_unlock_strict", NULL,
+	};
+	/* Only our own check guards us before Linux 5.12. */
+	static const char * const on_old_kernels[] = {
+		"bpf_get_smp_processor_id", "debug_smp_processor_id", "rcu_read_unlock_special",
+		NULL,
+	};
+
+	return is_listed(always, name) ||
+	       (is_listed(on_old_kernels, name) && !kernel_has_struct("bpf_run_ctx"));
+}
+
+/* fexit goes by name, and would take the first function that has it. */
+static void avoid_btf_for_namesakes(size_t first)
+{
+	size_t nr = nr_targets - first;
+	struct namesakes {
+		const char *name;
+		struct target *target;
+		unsigned int count;
+	} *list = checked(calloc(nr + 1, sizeof(*list))), *found;
+
+	for (size_t i = 0; i < nr; i++)
+		list[i] = (struct namesakes){ targets[first + i].name, &targets[first + i], 0 };
+	qsort(list, nr, sizeof(*list), by_string);
+
+	for (const struct symbol *symbol = NULL; (symbol = symbols_next(symbol));) {
+		found = bsearch(&symbol->name, list, nr, sizeof(*list), by_string);
+		if (found)
+			found->count++;
+	}
+
+	for (size_t i = 0; i < nr; i++) {
+		found = bsearch(&list[i].name, list, nr, sizeof(*list), by_string);
+		if (found->count > 1)
+			list[i].target->signature.btf_id = 0;
+	}
+	free(list);
+}
+
+/* Returns 1 if it is added, 0 if a glob passes it over, and -1 on error. */
+static int add_function(const struct symbol *symbol, struct target target)
+{
+	const char *obstacle = NULL;
+
+	target.name = (char *)symbol->name;
+	target.address = symbol->start;
+	signature_find(&target.signature, symbol);
+
+	if (would_recurse(symbol->name))
+		obstacle = "a probe there would crash the kernel. Try its caller.";
+	else if (!target.signature.errors && (options.by_error || !target.reports))
+		obstacle = "it returns no error numbers. Try its caller.";
+
+	if (!obstacle)
+		return add(&target) ?: 1;
+	if (!target.by_name)
+		return 0;
+
+	complain("cannot %s %s: %s", target.reports ? "trace" : "watch", symbol->name, obstacle);
+	return -1;
+}
+
+/* foo also means foo.isra.0. Not foo.part.0 if foo exists, which calls that. */
+static bool name_matches(const char *pattern, const char *name, bool with_parts)
+{
+	size_t length = strcspn(name, ".");
+	char *base;
+	bool matches;
+
+	if (name[length] && !with_parts && strstr(name, ".part.") && !strchr(pattern, '.'))
+		return false;
+	if (!is_glob(pattern))
+		return !strcasecmp(pattern, name) ||
+		       (!strncasecmp(pattern, name, length) && !pattern[length]);
+	if (!name[length])
+		return glob_matches(pattern, name);
+
+	base = checked(strndup(name, length));
+	matches = glob_matches(pattern, base) || glob_matches(pattern, name);
+	free(base);
+	return matches;
+}
+
+/* Adds to @nr_matches and @nr_added. */
+static int add_matching(const char *pattern, bool reports, size_t *nr_matches, size_t *nr_added)
+{
+	struct target target = { .reports = reports, .by_name = !is_glob(pattern) };
+	bool with_parts = !target.by_name || !symbols_find_name(pattern);
+
+	for (const struct symbol *symbol = NULL; (symbol = symbols_next(symbol));) {
+		int added;
+
+		if (!name_matches(pattern, symbol->name, with_parts) || !symbol_is_function(symbol))
+			continue;
+
+		added = add_function(symbol, target);
+		if (added < 0)
+			return -1;
+		*nr_added += added;
+		++*nr_matches;
+	}
+
+	return 0;
+}
+
+/* The kernel's function for a system call, which is "open", "sys_open" or "SYS_open" */
+static char *syscall_function(const char *name)
+{
+	static const char * const renamed[] = { "stat", "lstat", "fstat", "fstatat", "uname" };
+
+	if (!strncasecmp(name, "sys_", 4))
+		name += 4;
+	for (size_t i = 0; i < ARRAY_SIZE(renamed); i++)
+		if (!strcasecmp(name, renamed[i]))
+			return format(SYSCALL_PREFIX "new%s", name);
+
+	return format(SYSCALL_PREFIX "%s", strcasecmp(name, "umount2") ? name : "umount");
+}
+
+static int add_functions(const char *typed, bool reports)
+{
+	/* As in foo() and open(2) */
+	char *pattern = checked(strndup(typed, strcspn(typed, "(")));
+	size_t nr_matches = 0, nr_added = 0, first = nr_targets;
+	char *syscall = syscall_function(pattern);
+	int err;
+
+	err = add_matching(pattern, reports, &nr_matches, &nr_added);
+	if (!err && (is_glob(pattern) ? !strncasecmp(pattern, "sys_", 4) : reports))
+		err = add_matching(syscall, reports, &nr_matches, &nr_added);
+
+	if (!err && !nr_matches)
+		explain_unknown_function(pattern);
+	else if (!err && !nr_added)
+		complain("no function that matches '%s' returns error numbers", pattern);
+	avoid_btf_for_namesakes(first);
+
+	free(syscall);
+	free(pattern);
+	return err || !nr_added ? -1 : 0;
+}
+
+static int add_tracepoint(const char *name, bool by_name)
+{
+	struct target target = { .name = (char *)name, .reports = true, .by_name = by_name };
+
+	if (starts_with(name, "syscalls:sys_exit_"))
+		target.signature = (struct signature){
+			.result_size = sizeof(long), .result_signed = true, .errors = ERRORS_LONG,
+		};
+
+	if (!options.by_error || target.signature.errors)
+		return add(&target);
+
+	complain("%s has no result for --errors. Of tracepoints, syscalls:sys_exit_* do.", name);
+	return -1;
+}
+
+static int add_tracepoints(const char *pattern)
+{
+	char *text = tracefs_read("available_events");
+	struct strings known = {};
+	bool found = false;
+	int err = 0;
+
+	if (!text) {
+		complain("tracepoints need tracefs: mount -t tracefs none /sys/kernel/tracing");
+		return -1;
+	}
+
+	/* As bpftrace writes them */
+	if (strchr(pattern, ':') != strrchr(pattern, ':'))
+		pattern = strchr(pattern, ':') + 1;
+
+	strings_add_list(&known, text);
+	for (size_t i = 0; !err && i < known.nr; i++) {
+		if (glob_matches(pattern, known.items[i])) {
+			err = add_tracepoint(known.items[i], !is_glob(pattern));
+			found = true;
+		}
+	}
+
+	if (!found)
+		explain_unknown_tracepoint(pattern, &known);
+	strings_free(&known);
+	free(text);
+	return found ? err : -1;
+}
+
+int targets_add(const char *pattern, bool reports)
+{
+	if (!strchr(pattern, ':'))
+		return add_functions(pattern, reports);
+	if (!options.inside.nr)
+		return add_tracepoints(pattern);
+
+	complain("--inside works with functions, and %s is a tracepoint", pattern);
+	return -1;
+}
+
+void targets_free(void)
+{
+	while (nr_targets)
+		free(targets[--nr_targets].name);
+}

@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Memory, strings and small files. */
+#include <fnmatch.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "lbrsnap.h"
+
+void *checked(void *allocation)
+{
+	if (allocation)
+		return allocation;
+
+	complain("out of memory");
+	exit(EXIT_TOOL_FAILED);
+}
+
+/* Make room for one more than the @nr elements that @array has. */
+void *grow(void *array, size_t nr, size_t size)
+{
+	return nr & (nr - 1) ? array : checked(reallocarray(array, nr ? 2 * nr : 1, size));
+}
+
+__printf(1, 0) static char *vformat(const char *fmt, va_list args)
+{
+	char *text;
+
+	return checked(vasprintf(&text, fmt, args) < 0 ? NULL : text);
+}
+
+char *format(const char *fmt, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, fmt);
+	text = vformat(fmt, args);
+	va_end(args);
+	return text;
+}
+
+/* The whole file with a zero byte after it, or NULL. @size may be NULL. */
+char *read_file(size_t *size, const char *path_fmt, ...)
+{
+	size_t length = 0, room = 4096;
+	char *path, *data;
+	va_list args;
+	FILE *file;
+
+	va_start(args, path_fmt);
+	path = vformat(path_fmt, args);
+	va_end(args);
+	file = fopen(path, "re");
+	free(path);
+	if (!file)
+		return NULL;
+
+	for (data = NULL; !feof(file) && !ferror(file); room *= 2) {
+		data = checked(realloc(data, room + 1));
+		length += fread(data + length, 1, room - length, file);
+		data[length] = '\0';
+	}
+
+	if (ferror(file)) {
+		free(data);
+		data = NULL;
+	}
+	if (size)
+		*size = length;
+	fclose(file);
+	return data;
+}
+
+bool starts_with(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+bool ends_with(const char *text, const char *suffix)
+{
+	size_t length = strlen(text), wanted = strlen(suffix);
+
+	return length >= wanted && !strcmp(text + length - wanted, suffix);
+}
+
+bool is_glob(const char *text)
+{
+	return strpbrk(text, "*?[");
+}
+
+/* In any letter case */
+bool glob_matches(const char *glob, const char *name)
+{
+	return !fnmatch(glob, name, FNM_CASEFOLD);
+}
+
+void strings_add(struct strings *strings, const char *text)
+{
+	strings->items = grow(strings->items, strings->nr, sizeof(*strings->items));
+	strings->items[strings->nr++] = checked(strdup(text));
+}
+
+void strings_add_list(struct strings *strings, const char *commas)
+{
+	static const char separators[] = ", \t\r\n";
+	char *copy = checked(strdup(commas)), *rest = copy;
+
+	while (rest) {
+		const char *word = strsep(&rest, separators);
+
+		if (*word)
+			strings_add(strings, word);
+	}
+	free(copy);
+}
+
+bool strings_have(const struct strings *strings, const char *text)
+{
+	for (size_t i = 0; i < strings->nr; i++)
+		if (!strcmp(strings->items[i], text))
+			return true;
+
+	return false;
+}
+
+char *strings_join(const struct strings *strings, const char *separator)
+{
+	char *all = format("%s", strings->nr ? strings->items[0] : "");
+
+	for (size_t i = 1; i < strings->nr; i++) {
+		char *longer = format("%s%s%s", all, separator, strings->items[i]);
+
+		free(all);
+		all = longer;
+	}
+
+	return all;
+}
+
+void strings_free(struct strings *strings)
+{
+	while (strings->nr)
+		free(strings->items[--strings->nr]);
+	free(strings->items);
+	strings->items = NULL;
+}
+
+__u64 now_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000ULL + now.tv_nsec / 1000000;
+}
+
+/* For qsort() and bsearch() on elements that start with a pointer to a string */
+int by_string(const void *a, const void *b)
+{
+	return strcmp(*(const char * const *)a, *(const char * const *)b);
+}
