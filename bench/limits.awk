@@ -32,8 +32,8 @@ row == "waste" {
 
 	if (mode == "plain") {
 		without_flag[cpu, kernel, filter, hook] = newest
-		if (hook == "fexit" && filter == "any" && ENVIRON["BASE"] == "7.3")
-			limit = 6
+		if (hook == "fexit" && filter == "any" && fexit_waste)
+			limit = fexit_waste
 	} else if (hook ~ /^syscalls:|int3/) {
 		limit = without_flag[cpu, kernel, filter, hook]
 	} else {

@@ -22,8 +22,22 @@ for CPU in "${LBR_CPUS[@]}"; do
 	done
 done >"$SCRATCH/counts"
 
+say "Counting the tool's start-up, and its memory over a million calls"
+for KERNEL in ${HAS_MAINLINE_HELPER:+stock} patched; do
+	CPU=skl in_guest /repo/bench/tool.sh >"$SCRATCH/tool-$KERNEL" &
+	guests+=($!)
+done
+for guest in "${guests[@]}"; do wait "$guest"; done
+
 awk -f "$REPO/bench/limits.awk" -f "$REPO/bench/picture.awk" "$SCRATCH/counts" >"$CACHE/waste.svg"
 say "The picture for docs/ is $CACHE/waste.svg"
 
 echo "$(base_version). Exact counts from the LBR model, not from silicon."
-awk -f "$REPO/bench/limits.awk" -f "$REPO/bench/report.awk" "$SCRATCH/counts"
+awk -v fexit_waste="$FEXIT_WASTE" -f "$REPO/bench/limits.awk" -f "$REPO/bench/report.awk" "$SCRATCH/counts"
+
+printf '\nThe tool, on skl\n\n'
+echo '| kernel | one traced call, million instructions | addr2line -i | kB after 10,000 calls | after 1,000,000 |'
+echo '| --- | --- | --- | --- | --- |'
+for KERNEL in ${HAS_MAINLINE_HELPER:+stock} patched; do
+	echo "| $KERNEL | $(<"$SCRATCH/tool-$KERNEL") |"
+done

@@ -8,23 +8,15 @@ lock_cache
 ensure_guest
 unlock_cache
 
-trace='lbrsnap trace array_map_alloc_check -- bpftool map create /sys/fs/bpf/demo \
-	type array key 4 value 0 entries 1 name demo'
+trace='lbrsnap trace mount --errors --inside path_mount --source --summary --last 3 -- \
+	lbr-calls mount-type 300 mount-flags 200'
 
 cat <<END
-$(base_version), $KERNEL, on a modelled $CPU CPU. bpf() is about to refuse an array map with
-EINVAL, which has many causes. The branches show which test sent it to the error path.
+$(base_version), $KERNEL, on a modelled $CPU CPU. A program is about to get EINVAL from
+mount() 500 times. That has dozens of causes; the branches show which two it met.
 
 # $trace
 END
 
-# bpftool is meant to fail; only the tool's own statuses, 125 to 127, count. Code
-# runs slowly the first time under emulation, and so often meets a timer interrupt,
-# whose branches then fill the LBR.
-in_guest "for try in {1..8}; do
-	$trace >out 2>errors
-	status=\$?
-	grep -q iret out || break
-done
-cat errors out
-[[ \$status != 12[5-7] ]]"
+# Emulation is slow, so a timer interrupt spoils a few paths.
+in_guest "set -o pipefail; $trace | awk 'BEGIN { RS = \"\"; ORS = \"\n\n\" } !/an interrupt/'"

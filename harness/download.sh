@@ -3,11 +3,9 @@
 # In the toolchain: unpack Debian's kernel source. download.sh BASE SCRATCH_DIR TREE
 set -eu
 
-case $1 in
-5.10) suite=bullseye ;;
-6.12) suite=trixie ;;
-*) suite=trixie-backports ;;
-esac
+# shellcheck source=base/7.3.sh
+. "$(dirname "$0")/base/$1.sh"
+suite=$DEBIAN_SUITE
 
 cd "$2"
 mkdir lists

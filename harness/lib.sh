@@ -31,16 +31,14 @@ choice() {
 
 bases=("$REPO"/patches/*)
 BASE=$(choice BASE "${BASE:-7.3}" "${bases[@]##*/}")
-LBR_CPUS=(snb hsw skl spr zen4)
+# shellcheck source=base/7.3.sh
+. "$REPO/harness/base/$BASE.sh"
 OTHER_CPUS=(v1 none)
-# 5.10 has neither a driver for AMD's LBR nor kfuncs.
-LENT_FIRST_ID=''
-[ "$BASE" != 5.10 ] || LBR_CPUS=(snb hsw skl spr) LENT_FIRST_ID=160
 CPU=$(choice CPU "${CPU:-skl}" "${LBR_CPUS[@]}" "${OTHER_CPUS[@]}")
 KERNEL=$(choice KERNEL "${KERNEL:-patched}" patched stock debug)
 CACHE=$(absolute "${CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/lbrsnap}")
 LINUX=${LINUX:+$(absolute "$LINUX")}
-export BASE CPU KERNEL CACHE LINUX LENT_FIRST_ID
+export BASE CPU KERNEL CACHE LINUX
 
 # A hook or a parent git must not point us at another repository.
 unset GIT_DIR GIT_INDEX_FILE GIT_WORK_TREE

@@ -26,6 +26,6 @@ cpu == "skl" && kernel == "stock" && row == "cost" && filter == "any" {
 }
 
 cpu == "skl" && kernel == "stock" && row == "waste" && filter == "any" && hook == "fexit" &&
-ENVIRON["BASE"] == "7.3" {
-	verdict(newest == 11, "stock fexit wastes 11")
+stock_fexit_waste {
+	verdict(newest == stock_fexit_waste, "stock fexit wastes " stock_fexit_waste)
 }

@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # In the guest: guest.sh CPU KERNEL [full | SELFTESTS_DIR]
 . "$(dirname "$0")/check.sh"
+# shellcheck source=../harness/base/7.3.sh
+. "/repo/harness/base/$BASE.sh"
 
 cpu=$1 kernel=$2 has_lbr=yes
 [[ $cpu != none && $cpu != v1 ]] || has_lbr=''
@@ -41,7 +43,7 @@ excuse() {
 # longer way to a program in 6.12, unless it stops early.
 run_mainline_test() {
 	local early=/proc/sys/kernel/bpf_branch_snapshot_early result
-	[[ $kernel != patched || ($cpu != zen4 && $BASE != 6.12) ]] || echo 1 >$early
+	[[ $kernel != patched || ($cpu != zen4 && $FEXIT_WASTE -lt 9) ]] || echo 1 >$early
 	for _ in 1 2 3; do
 		result=$(selftests -t get_branch_snapshot)
 		[[ $result = *FAIL ]] || break
@@ -50,7 +52,7 @@ run_mainline_test() {
 	echo "$result"
 }
 
-has_mainline_test() { [[ $kernel != debug && $cpu != v1 && $BASE != 5.10 ]]; }
+has_mainline_test() { [[ $kernel != debug && $cpu != v1 && $HAS_MAINLINE_HELPER ]]; }
 
 # Mainline's tests take v1, which lists an LBR, to have a usable one.
 tests=branch_snapshot_
@@ -91,14 +93,17 @@ check "every selftest ran" all_tests_ran
 
 if [ "$has_lbr" ] && [ "$kernel" != debug ] && [ -z "$only_selftests" ]; then
 	lbr-bench "${bench_options[@]}" >/tmp/counts || echo "not ok lbr-bench runs"
-	sed "s/^/$cpu\t$kernel\t/" /tmp/counts | awk -f /repo/bench/limits.awk -f /repo/tests/counts.awk
+	sed "s/^/$cpu\t$kernel\t/" /tmp/counts |
+		awk -v fexit_waste="$FEXIT_WASTE" -v stock_fexit_waste="$STOCK_FEXIT_WASTE" \
+			-f /repo/bench/limits.awk -f /repo/tests/counts.awk
 fi
 
 lists_helper() {
 	[ "$(/build/selftests/bpftool/bpftool feature probe | grep -o 'bpf_get_branch_snapshot\|bpf_reserved' |
 		sort -u)" = bpf_get_branch_snapshot ]
 }
-[ "$BASE$cpu$kernel" != 5.10sklpatched ] || check "bpftool lists the helper, and no reserved number" lists_helper
+[[ $HAS_MAINLINE_HELPER || $cpu$kernel != sklpatched ]] ||
+	check "bpftool lists the helper, and no reserved number" lists_helper
 
 [ "$only_selftests" ] || /repo/tests/tool/cpu.sh "$cpu" "$kernel"
 if [ "$kernel" = patched ] && [ -z "$only_selftests" ]; then

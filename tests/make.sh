@@ -8,8 +8,8 @@ tmp=$(mktemp -d)
 trap 'rm -rf "$tmp"' EXIT
 mk() { MAKEFLAGS='' make -s -C "$REPO" BASE="$BASE" CACHE="$CACHE" LINUX="$LINUX" "$@"; }
 
-check "demo shows the failing function's branches" \
-	gives 0 'array_map_alloc_check\+0x[0-9a-f]+ +-> ' mk demo
+check "demo shows the line of the check that fired" \
+	gives 0 'from fs/namespace.c:[0-9]+ in do_new_mount  \| if \(!fstype\)' mk demo
 
 # shellcheck disable=SC2016 # for the guest's shell
 runs_command() {

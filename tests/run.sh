@@ -91,15 +91,13 @@ other_configs() {
 	done
 }
 
-has_mainline_helper() { grep -q get_branch_snapshot "$WORK/stock/include/uapi/linux/bpf.h"; }
-
 full_suites() {
 	local CPU=skl KERNEL
 
 	wait
 	for KERNEL in stock debug; do
 		ensure_guest
-		[ $KERNEL = debug ] || has_mainline_helper || continue
+		[ $KERNEL = debug ] || [ "$HAS_MAINLINE_HELPER" ] || continue
 		ensure_selftests
 		ensure_rig
 	done
@@ -117,7 +115,7 @@ full_suites() {
 
 	KERNEL=stock
 	[ "$BASE" != 7.3 ] || beside "perf test, $CPU, $KERNEL" perf_tests
-	if has_mainline_helper; then
+	if [ "$HAS_MAINLINE_HELPER" ]; then
 		on_cpus guest full "${LBR_CPUS[@]}"
 		on_cpus sweep 0 "${LBR_CPUS[@]}"
 		tool paths filters hold bpftrace

@@ -39,12 +39,10 @@ wastes_nothing() {
 	lacks 'more records went' path
 }
 
-# Older kernels inline less of the way to the program.
 counts_its_own() {
-	local -A own=([7.3]=6 [6.12]=9 [5.10]=8)
 	shows_path --no-early
 	[[ $cpu = zen4 || $kernel != patched ]] ||
-		grep -q "^  ${own[$BASE]} more records went to reaching the tracer$" path
+		grep -q "^  $TOOL_FEXIT_WASTE more records went to reaching the tracer$" path
 	grep -q 'more records went' path
 }
 

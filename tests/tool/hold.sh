@@ -7,14 +7,14 @@ prlimit=$(awk '$3 == "do_prlimit" { print $1 }' /proc/kallsyms)
 
 # The benchmark finds the tracer's records by another method, from the model's log.
 measures_waste() {
-	local -A fexit=([7.3]='6 +0' [6.12]='9 +0' [5.10]='8 +0')
-	stops_early || fexit[$BASE]=$([ "$BASE" = 7.3 ] && echo 11 || echo '[0-9]+')
+	local fexit="$TOOL_FEXIT_WASTE +0"
+	stops_early || fexit=${STOCK_FEXIT_WASTE:-[0-9]+}
 	lbrsnap doctor | tee out
 	grep -q '^Snapshots work on Linux' out
 	grep -q '^Of 32 records' out
-	grep -qE "^  fexit +${fexit[$BASE]}$" out
+	grep -qE "^  fexit +$fexit$" out
 	! stops_early || grep -qE '^  fentry +[0-9]+ +1$' out
-	[ "$(grep -cE '^  [a-z_:.*]+ +[0-9]+' out)" = "$([ "$BASE" = 5.10 ] && echo 7 || echo 9)" ]
+	[ "$(grep -cE '^  [a-z_:.*]+ +[0-9]+' out)" = "$([ "$HAS_KPROBE_MULTI" ] && echo 9 || echo 7)" ]
 }
 check "doctor measures the waste of each attach type" measures_waste
 
@@ -46,7 +46,7 @@ uses_library() {
 
 	# The newest record is the function's return, in spite of the predicate.
 	grep -qE 'newest at \+0x[0-9a-f]{2,3}, ' out
-	[ "$BASE" = 5.10 ] ||
+	[ -z "$RUNS_BPFTRACE" ] ||
 		grep -qE 'at \+(0x[0-9a-f]+), .* symbol do_prlimit\+\1/0x[0-9a-f]+, path do_prlimit( \+0x[0-9a-f]+)+ \+\1$' out
 }
 check "the bpftrace library's C half gets every record" uses_library

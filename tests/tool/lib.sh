@@ -3,6 +3,8 @@
 # For the tool's tests in the guest. An interrupt spoils a path now and then, so most
 # make a call many times and look at the usual path, which --summary puts first.
 . "$(dirname "${BASH_SOURCE[0]}")/../check.sh"
+# shellcheck source=../../harness/base/7.3.sh
+. "/repo/harness/base/$BASE.sh"
 cd /tmp || exit
 
 stops_early() { [ -e /proc/sys/kernel/bpf_branch_snapshot_early ]; }

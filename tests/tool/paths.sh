@@ -57,8 +57,8 @@ check "a system call's body is shown, and a jump's own line first" through_wrapp
 # It takes a round for each call through a pointer.
 looks_deeper() {
 	local line command
-	line=$(line_of mm/mmap.c do_mmap 'f_mode & FMODE_WRITE))')
-	usual_path mmap-write mmap -x --no-early
+	line=$(line_of fs/namespace.c do_new_mount 'if (!fstype)')
+	usual_path mount-type mount -x --no-early
 	lacks "from $line" path
 	for _ in 1 2; do
 		command=$(grep -A1 'To look deeper:' said | tail -n 1)

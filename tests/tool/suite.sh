@@ -23,7 +23,7 @@ debuginfo() {
 bpftrace() {
 	if [ -z "${BPFTRACE:-}" ]; then
 		echo "skip the scripts: Debian 13 has no bpftrace 0.26. Name one with BPFTRACE=PATH."
-	elif [ "$BASE" = 5.10 ]; then
+	elif [ -z "$RUNS_BPFTRACE" ]; then
 		echo "skip the scripts: they format symbols with a helper of Linux 5.13"
 	else
 		BPFTRACE=$(realpath "$(absolute "$BPFTRACE")")

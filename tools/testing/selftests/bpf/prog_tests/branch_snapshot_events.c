@@ -90,6 +90,29 @@ static void test_clock(__u64 clock)
 }
 
 /* The events of one hit share a perf_sample_data, and may cut their stacks short. */
+/* Older kernels apply sample_max_stack to call chains only. */
+static bool counters_cut_stacks(void)
+{
+	struct perf_event_attr attr = branch_tap_software(PERF_COUNT_HW_CPU_CYCLES, USER_ANY);
+	struct branch_tap tap;
+	int i, longest = 0;
+
+	attr.type = PERF_TYPE_HARDWARE;
+	attr.exclude_kernel = 1;
+	attr.sample_period = 50000;
+	attr.sample_max_stack = 2;
+	if (!branch_tap_open(&tap, attr))
+		return false;
+
+	for (i = 0; i < 1000000 && longest < 2; i++)
+		if (branch_tap_read(&tap))
+			longest = branch_count(&tap.shot);
+
+	branch_tap_close(&tap);
+	ASSERT_GE(longest, 2, "records in a counter's sample");
+	return longest == 2;
+}
+
 static void test_neighbours(void)
 {
 	struct perf_event_attr attrs[] = {
@@ -99,6 +122,7 @@ static void test_neighbours(void)
 		branch_tap_software(PERF_COUNT_SW_PAGE_FAULTS, USER_ANY),
 	};
 	struct branch_tap taps[ARRAY_SIZE(attrs)];
+	bool is_cut = counters_cut_stacks();
 	int nr = 0;
 
 	/* This one makes its samples longer, and must not make the others'. */
@@ -111,9 +135,10 @@ static void test_neighbours(void)
 		check_user_path(&taps[0]);
 		check_user_path(&taps[3]);
 		ASSERT_GT(branch_tap_read(&taps[1]), 0, "samples without a stack");
-		/* Not every kernel applies that limit to branch stacks. */
-		if (sample_path(&taps[2], 2) && branch_count(&taps[2].shot) != 2)
+		if (!is_cut)
 			check_user_path(&taps[2]);
+		else if (sample_path(&taps[2], 2))
+			ASSERT_EQ(branch_count(&taps[2].shot), 2, "records");
 	}
 
 	while (nr--)

@@ -56,6 +56,7 @@ static size_t map_size(void)
 bool branch_tap_open(struct branch_tap *tap, struct perf_event_attr attr)
 {
 	tap->has_stacks = attr.sample_type & PERF_SAMPLE_BRANCH_STACK;
+	tap->is_counter = attr.type == PERF_TYPE_HARDWARE;
 	tap->fd = branch_event_open(&attr, 0);
 	if (!ASSERT_OK_FD(tap->fd, "open"))
 		return false;
@@ -91,7 +92,7 @@ int branch_tap_read(struct branch_tap *tap)
 		count++;
 		if (!tap->has_stacks)
 			continue;
-		if (sample.nr > MAX_RECORDS || sample.hw_idx != -1ULL ||
+		if (sample.nr > MAX_RECORDS || (sample.hw_idx != -1ULL && !tap->is_counter) ||
 		    sample.header.size != offsetof(struct sample, records[sample.nr])) {
 			PRINT_FAIL("a sample of %u bytes is malformed\n", sample.header.size);
 			continue;

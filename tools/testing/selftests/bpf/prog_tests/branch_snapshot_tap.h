@@ -4,10 +4,11 @@
 
 #include "branch_snapshot_common.h"
 
-/* An event of this thread without a counter, and the newest of its samples */
+/* An event of this thread, and the newest of its samples */
 struct branch_tap {
 	int fd;
 	bool has_stacks;
+	bool is_counter;
 	struct perf_event_mmap_page *page;
 	struct shot shot;
 };
