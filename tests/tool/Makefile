@@ -20,7 +20,7 @@ $(O)/lbr-probes $(O)/lbr-snapshot: $(O)/lbr-%: %.c $(O)/tool/%.skel.h
 
 $(O)/tool/%.skel.h: %.bpf.c $(TOOL)/bpftrace/lbr/lbr.bpf.c
 	mkdir -p $(@D)
-	clang --target=bpf $(CFLAGS) -idirafter /usr/include/x86_64-linux-gnu -c -o $(@D)/$*.bpf.o $<
+	clang --target=bpf -mcpu=v2 $(CFLAGS) -idirafter /usr/include/x86_64-linux-gnu -c -o $(@D)/$*.bpf.o $<
 	bpftool gen skeleton $(@D)/$*.bpf.o >$@
 
 $(O)/lbr-unit: unit.c $(addprefix $(TOOL)/,symbols.c bpf_lines.c message.c util.c lbrsnap.h)

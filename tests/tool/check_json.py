@@ -38,14 +38,14 @@ def compare_lines(module, ends):
     ours = {
         starts[end["symbol"]][0] + end["offset"]: end["frames"]
         for end in ends
-        if end["module"] == module and len(starts[end["symbol"]]) == 1 and end["frames"]
+        if end["module"] == module and len(starts[end["symbol"]]) == 1
     }
     section = ["-j", ".text"] if module else []
     output = run("addr2line", "-ia", *section, "-e", FILES[module], *map(hex, ours))
     wrong = []
     for (address, frames), answer in zip(ours.items(), output.split("\n0x")):
         theirs = [(os.path.basename(file), int(line))
-                  for file, line in re.findall(r"^(\S+):(\d+)", answer, re.M)]
+                  for file, line in re.findall(r"^(\S+):([1-9]\d*)", answer, re.M)]
         if theirs != [(os.path.basename(frame["file"]), frame["line"]) for frame in frames]:
             wrong.append(address)
             print(f"    {address:x}: {frames}, but addr2line has {theirs}")

@@ -49,10 +49,11 @@ says_once() {
 }
 
 other_source() {
+	install -D /linux/kernel/sys.c 'my source/kernel/sys.c'
 	mount -t tmpfs tmpfs /linux
 	trap 'umount /linux' EXIT
 	says_once 'cannot read .*--source-dir' --source
-	gives 0 "from $line  \| if \(new_rlim->rlim_cur" trace --source-dir "/base/$(cat /share/tree)"
+	gives 0 "from $line  \| if \(new_rlim->rlim_cur" trace --source-dir './my source/'
 }
 check "the source can be elsewhere" other_source
 

@@ -117,9 +117,8 @@ check "a helper that the tool calls can be traced" gives 0 'interrupted another'
 # Which functions the compiler renames differs between kernels.
 renamed() {
 	local name
-	name=$(grep -m1 -E '^(__intel_pmu_enable_all|perf_ctx_enable|finish_task_switch)\.' \
-		/sys/kernel/tracing/available_filter_functions)
-	gives 0 "^$name returned" symbols_only "${name%%.*}" --count 1 -- sleep 0.1
+	name=$(grep -m1 -E '^(finish_task_switch|link_path_walk)\.' /sys/kernel/tracing/available_filter_functions)
+	gives 0 "^$name returned [^ ]+ or nothing in" symbols_only "${name%%.*}" --last 1 -- sleep 0.1
 }
 check "a function that the compiler renamed is traced" renamed
 
@@ -127,10 +126,14 @@ check "a function that the compiler renamed is traced" renamed
 namesakes() {
 	symbols_only c_start --json -- cat /proc/cpuinfo /proc/consoles >out
 	[ "$(grep -o '"from":{"address":"[^"]*","symbol":"c_start","offset":[0-9]*' out |
-		awk -F '[":]+' '{ print $4, $NF }' | while read -r address offset; do
+		awk -F '[":]+' '{ print $5, $NF }' | while read -r address offset; do
 			echo $((address - offset))
 		done | sort -u | wc -l)" = 2 ]
 }
 check "each function of one name is traced" namesakes
+
+check "what a kretprobe drops is reported" gives 0 'kretprobes (dropped [0-9]+|drop) calls' \
+	symbols_only hrtimer_nanosleep --kprobe --summary -- \
+	perl -e 'for (1..16) { fork or sleep 3, exit } 1 while wait > 0'
 
 check "no kernel warning" quiet_kernel

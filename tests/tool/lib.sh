@@ -49,4 +49,4 @@ trace_in_background() {
 	grep 'Ctrl-C ends it' said
 }
 
-nothing_attached() { [ -z "$(bpftool prog show name lbrsnap 2>/dev/null)" ]; }
+nothing_attached() { bpftool prog show >programs && lacks lbrsnap programs; }

@@ -96,7 +96,7 @@ beside_neighbour() {
 	lbr-probes neighbour lbrsnap trace --no-lines do_prlimit -x --summary -- lbr-calls limit-files 40 |
 		first_path >path
 	cat path
-	if stops_early; then [ "$(sources path)" = "$expected" ]; else lacks 'bpf_prog_' path; fi
+	[ "$(sources path)" = "$expected" ] || { ! stops_early && grep -q 'the history is lost' path; }
 }
 check "a neighbour's 40 branches are not in the path" beside_neighbour
 

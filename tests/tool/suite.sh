@@ -9,7 +9,6 @@ here=/repo/tests/tool
 debuginfo() {
 	SHARE=$(mktemp -d "$CACHE/share.XXXXXX")
 	trap 'rm -rf "$SHARE"' EXIT
-	echo "${KERNEL/debug/patched}" >"$SHARE/tree"
 	# shellcheck disable=SC2016 # for the toolchain's shell
 	in_root sh -ec 'mkdir -p /usr/lib/debug; cd /share
 		strip --strip-debug -o stripped /build/vmlinux

@@ -28,8 +28,9 @@ $(OBJECTS): $(OUTPUT)%.o: %.c lbrsnap.h event.h
 	$(CC) -D_GNU_SOURCE $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(LIBRARY_CFLAGS) \
 		-I$(or $(OUTPUT),.) -c -o $@ $<
 
+# Later versions of the instruction set have atomics that Linux 5.10 lacks.
 $(OUTPUT)%.bpf.o: %.bpf.c event.h
-	$(CLANG) --target=bpf -O2 -g $(WARNINGS) $(LIBRARY_CFLAGS) \
+	$(CLANG) --target=bpf -mcpu=v2 -O2 -g $(WARNINGS) $(LIBRARY_CFLAGS) \
 		-idirafter /usr/include/$(shell $(CC) -print-multiarch) -c -o $@ $<
 
 $(OUTPUT)%.skel.h: $(OUTPUT)%.bpf.o

@@ -7,9 +7,11 @@
 #include <linux/types.h>
 
 #define MAX_RECORDS	32
-#define MAX_CPUS	8192
 #define MAX_ERRNO	4095
 #define COMM_SIZE	16
+
+/* Each has a struct scratch, and older kernels give a program 4 MB of variables. */
+#define MAX_CPUS	4096
 
 /* Installed headers may lack these flags of bpf_get_branch_snapshot(). */
 #define F_BRANCH_STATUS	1
@@ -71,6 +73,7 @@ struct event {
 
 struct scratch {
 	struct event event;
+	__u64 stack;
 	__u32 busy;
 };
 
@@ -85,6 +88,7 @@ struct failure {
 /* A task that is inside a reported function */
 struct call {
 	struct failure failures[NR_FAILURES];
+	__u64 stack;		/* where the outermost call began */
 	__u32 depth;
 	__u32 newest;
 };

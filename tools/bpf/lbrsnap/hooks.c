@@ -43,6 +43,7 @@ static const struct {
 static struct attachment {
 	int program;
 	int link;
+	enum hook hook;
 } *attachments;
 static size_t nr_attachments;
 
@@ -118,7 +119,7 @@ static int load_copy(const struct bpf_program *template, const struct target *ta
 static int attach_to_perf(int program, const struct target *target, enum hook hook, char *id)
 {
 	struct perf_event_attr attr = { .size = sizeof(attr), .type = PERF_TYPE_TRACEPOINT };
-	int fd, err;
+	int fd, link;
 
 	if (!id)
 		return -ENOENT;
@@ -135,12 +136,16 @@ static int attach_to_perf(int program, const struct target *target, enum hook ho
 
 	/* The program runs for every task, whichever one the event is for. */
 	fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-	if (fd >= 0 && !ioctl(fd, PERF_EVENT_IOC_SET_BPF, program))
+	if (fd < 0)
+		return -errno;
+
+	/* A link can say what a kprobe has missed, but takes Linux 5.15. */
+	link = bpf_link_create(program, fd, BPF_PERF_EVENT, NULL);
+	if (link < 0 && !ioctl(fd, PERF_EVENT_IOC_SET_BPF, program))
 		return fd;
 
-	err = -errno;
 	close(fd);
-	return err;
+	return link;
 }
 
 static char *read_tracepoint_id(const char *name)
@@ -203,7 +208,7 @@ int hook_attach(const struct bpf_program *template, const struct target *target,
 	}
 
 	attachments = grow(attachments, nr_attachments, sizeof(*attachments));
-	attachments[nr_attachments++] = (struct attachment){ program, link };
+	attachments[nr_attachments++] = (struct attachment){ program, link, hook };
 	return 0;
 }
 
@@ -221,6 +226,32 @@ __u64 hooks_count_skipped(void)
 	}
 
 	return skipped;
+}
+
+/*
+ * A kretprobe has room for a few tasks at a time, and drops the calls of others.
+ * Returns -1 if the kernel does not count them.
+ */
+long long hooks_count_dropped(void)
+{
+	long long dropped = 0;
+
+	for (size_t i = 0; i < nr_attachments; i++) {
+		/* struct bpf_link_info of Linux 6.7. Older ones leave the last field as it is. */
+		struct {
+			__u64 before[6];
+			__s64 missed;
+		} info = { .missed = -1 };
+		__u32 size = sizeof(info);
+
+		if (attachments[i].hook != HOOK_KRETPROBE)
+			continue;
+		if (bpf_obj_get_info_by_fd(attachments[i].link, &info, &size) || info.missed < 0)
+			return -1;
+		dropped += info.missed;
+	}
+
+	return dropped;
 }
 
 void hook_detach_last(void)

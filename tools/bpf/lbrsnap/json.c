@@ -75,6 +75,7 @@ static void print_hit(FILE *out, const struct event *event)
 	print_member(out, ",", "function", target->name);
 	print_member(out, ",", "hook", hook_name(target->hook));
 	print_member(out, ",", "result", format_result(result, event) ? result : NULL);
+	fprintf(out, ",\"result_unsure\":%s", boolean(true, target->signature.result_unsure));
 	fprintf(out, ",\"errno\":%u", event->error);
 	print_member(out, ",", "error", error_name(event->error));
 

@@ -105,6 +105,7 @@ struct signature {
 	unsigned int result_size;	/* 0 if there is no value to show */
 	bool result_signed;
 	bool result_pointer;
+	bool result_unsure;	/* the register may hold only what was left in it */
 	enum errors errors;
 };
 
@@ -132,7 +133,7 @@ struct target {
 	enum hook hook;
 	bool reports;		/* or it is only watched for --inside */
 	bool by_name;		/* or a glob matched it */
-	bool attached;
+	int refusal;		/* the negative error of attaching */
 };
 
 extern struct target *targets;
@@ -150,7 +151,7 @@ bool function_is_notrace(const char *name);
 /* unknown.c */
 void explain_unknown_function(const char *name);
 void explain_unknown_tracepoint(const char *name, const struct strings *known);
-void explain_untraceable(const struct target *target, int err);
+void explain_untraceable(const struct target *target);
 
 /* hooks.c */
 #define PROGRAM_NAME	"lbrsnap"
@@ -161,6 +162,7 @@ bool hook_is_exit(enum hook hook);
 const char *hook_name(enum hook hook);
 int hook_attach(const struct bpf_program *template, const struct target *target, enum hook hook);
 __u64 hooks_count_skipped(void);
+long long hooks_count_dropped(void);
 void hook_detach_last(void);
 void hooks_detach(void);
 

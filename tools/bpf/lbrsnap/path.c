@@ -241,7 +241,8 @@ static void find_start(struct path *path, const struct step *steps, const struct
 {
 	const __u64 show_it = PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_ANY_CALL |
 			      PERF_SAMPLE_BRANCH_ANY_RETURN;
-	const struct symbol *trampoline = NULL;
+	const struct step *own_return = NULL;
+	unsigned int nr_inner_calls = 0;
 
 	path->start = -1;
 	path->start_is_known = hook_is_exit(target->hook) && path->filter & show_it &&
@@ -250,16 +251,22 @@ static void find_start(struct path *path, const struct step *steps, const struct
 	for (int i = path->nr - path->nr_newest_tracers; path->start_is_known && i--;) {
 		const struct step *step = &steps[i];
 		__u64 offset = path->branches[i].record.to - target->address;
+		bool to_own_trampoline = own_return && symbol_is_bpf(step->to) &&
+					 step->to == own_return->to;
 
-		/* Of returns alone, the first sign is one to the trampoline's entry half. */
-		if (offset <= (step->for_tracer ? PAST_PROBE_SITE : 0) ||
-		    (trampoline && step->to == trampoline && step->for_tracer)) {
+		if (!step->for_tracer && is_functions_return(step)) {
+			/* The function may have called itself. */
+			nr_inner_calls += to_own_trampoline || (own_return && step->from &&
+								step->from->start == target->address);
+			own_return = own_return ?: step;
+		} else if (nr_inner_calls) {
+			nr_inner_calls -= !offset;
+		} else if (offset <= (step->for_tracer ? PAST_PROBE_SITE : 0) ||
+			   (to_own_trampoline && step->for_tracer)) {
+			/* With returns alone, the sign is one to the trampoline's entry half. */
 			path->start = i;
 			break;
 		}
-
-		if (!trampoline && symbol_is_bpf(step->to) && is_functions_return(step))
-			trampoline = step->to;
 	}
 }
 
@@ -276,12 +283,26 @@ static void find_interrupt(struct path *path, const struct step *steps)
 	}
 }
 
+/* Kernels without the status flag count every slot, and repeat or zero what is invalid. */
+static unsigned int count_valid(const struct event *event)
+{
+	const struct perf_branch_entry *records = event->records;
+	unsigned int nr = event->nr_records;
+
+	while (event->status.reason == REASON_UNKNOWN && nr &&
+	       (!records[nr - 1].from ||
+		(nr > 1 && !memcmp(&records[nr - 1], &records[nr - 2], sizeof(*records)))))
+		nr--;
+
+	return nr;
+}
+
 void path_build(struct path *path, const struct event *event)
 {
 	struct step steps[MAX_RECORDS] = {};
 
 	*path = (struct path){
-		.nr = event->nr_records,
+		.nr = count_valid(event),
 		.filter = event->status.filter ?: options.filter,
 	};
 

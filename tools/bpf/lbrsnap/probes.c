@@ -96,6 +96,12 @@ int probes_load(pid_t command_pid, event_handler_t *handler)
 	__u8 yes = 1;
 	int err;
 
+	if (libbpf_num_possible_cpus() > MAX_CPUS) {
+		complain("this machine can have over %d CPUs. Boot with nr_cpus=%d.", MAX_CPUS,
+			 MAX_CPUS);
+		return -1;
+	}
+
 	bpf = checked(trace_bpf__open());
 	set_settings(&bpf->rodata->settings, command_pid);
 	size_maps(command_pid);
@@ -129,7 +135,6 @@ int probes_attach_at(struct target *target, enum hook hook)
 	}
 
 	target->hook = hook;
-	target->attached = !err;
 	return err;
 }
 
@@ -153,23 +158,42 @@ static int attach(struct target *target)
 	return probes_attach_at(target, options.entry ? HOOK_KPROBE : HOOK_KRETPROBE);
 }
 
+/* Is it, a namesake or one of their variants attached? */
+static bool name_is_covered(const char *name)
+{
+	size_t length = strcspn(name, ".");
+
+	for (const struct target *target = targets; target < targets + nr_targets; target++)
+		if (!target->refusal && !strncmp(target->name, name, length) &&
+		    strcspn(target->name, ".") == length)
+			return true;
+
+	return false;
+}
+
 int probes_attach(void)
 {
-	const struct target *refused = NULL;
+	struct target *target, *end = targets + nr_targets, *refused = NULL;
 	size_t nr_refused = 0;
 	bool reports = false;
 
-	for (struct target *target = targets; target < targets + nr_targets; target++) {
-		int err = attach(target);
+	for (target = targets; target < end; target++) {
+		target->refusal = attach(target);
+		if (target->refusal == -EMFILE) {
+			explain_untraceable(target);
+			return -1;
+		}
+	}
 
-		if (err && ((target->by_name && target->reports) || err == -EMFILE)) {
-			explain_untraceable(target, err);
+	for (target = targets; target < end; target++) {
+		if (target->by_name && target->reports && !name_is_covered(target->name)) {
+			explain_untraceable(target);
 			return -1;
 		}
 
-		reports |= !err && target->reports;
-		refused = err ? target : refused;
-		nr_refused += !!err;
+		reports |= !target->refusal && target->reports;
+		refused = target->refusal ? target : refused;
+		nr_refused += !!target->refusal;
 	}
 
 	if (refused)
@@ -200,12 +224,19 @@ bool probes_report_losses(void)
 {
 	const struct counters *counters = &bpf->bss->counters;
 	__u64 missed = counters->missed + hooks_count_skipped();
+	long long dropped = hooks_count_dropped();
 
 	if (counters->lost)
 		complain("lost %llu calls, which came faster than they could be printed",
 			 counters->lost);
 	if (missed)
 		complain("missed %llu calls that interrupted another one", missed);
+	if (dropped > 0)
+		complain("kretprobes dropped %lld calls, of any task, as too many were under way",
+			 dropped);
+	if (dropped < 0)
+		complain("kretprobes drop calls if many are under way, and this kernel does not %s",
+			 "count those");
 	if (counters->unfollowed)
 		complain("did not follow %llu threads: %d at a time is the most",
 			 counters->unfollowed, MAX_FOLLOWED);
@@ -213,7 +244,7 @@ bool probes_report_losses(void)
 		complain("did not look inside %llu calls: %d at a time is the most",
 			 counters->unwatched, MAX_CALLS);
 
-	return counters->lost;
+	return counters->lost || missed || dropped > 0 || counters->unfollowed;
 }
 
 void probes_unload(void)

@@ -10,6 +10,7 @@ static void print_title(FILE *out, const struct event *event)
 {
 	const struct target *target = &targets[event->target];
 	char result[RESULT_SIZE];
+	bool has_result = format_result(result, event);
 
 	print_escaped(out, target->name);
 	if (target_has_result(target))
@@ -17,10 +18,12 @@ static void print_title(FILE *out, const struct event *event)
 	else
 		fputs(target->address ? " was called" : " was hit", out);
 
-	if (format_result(result, event))
+	if (has_result)
 		fprintf(out, " %s", result);
 	if (error_name(event->error))
 		fprintf(out, " (%s)", error_name(event->error));
+	if (has_result && target->signature.result_unsure)
+		fputs(" or nothing", out);
 
 	if (!options.summary) {
 		fputs(" in ", out);

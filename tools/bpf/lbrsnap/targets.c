@@ -120,15 +120,13 @@ static int add_function(const struct symbol *symbol, struct target target)
 	return -1;
 }
 
-/* foo also means foo.isra.0. Not foo.part.0 if foo exists, which calls that. */
-static bool name_matches(const char *pattern, const char *name, bool with_parts)
+/* foo also means foo.isra.0. */
+static bool name_matches(const char *pattern, const char *name)
 {
 	size_t length = strcspn(name, ".");
 	char *base;
 	bool matches;
 
-	if (name[length] && !with_parts && strstr(name, ".part.") && !strchr(pattern, '.'))
-		return false;
 	if (!is_glob(pattern))
 		return !strcasecmp(pattern, name) ||
 		       (!strncasecmp(pattern, name, length) && !pattern[length]);
@@ -145,13 +143,20 @@ static bool name_matches(const char *pattern, const char *name, bool with_parts)
 static int add_matching(const char *pattern, bool reports, size_t *nr_matches, size_t *nr_added)
 {
 	struct target target = { .reports = reports, .by_name = !is_glob(pattern) };
-	bool with_parts = !target.by_name || !symbols_find_name(pattern);
 
 	for (const struct symbol *symbol = NULL; (symbol = symbols_next(symbol));) {
 		int added;
 
-		if (!name_matches(pattern, symbol->name, with_parts) || !symbol_is_function(symbol))
+		if (!name_matches(pattern, symbol->name) || !symbol_is_function(symbol))
 			continue;
+
+		/* foo calls foo.part.0, so with both, its calls would be reported twice. */
+		if (strstr(symbol->name, ".part.") && target.by_name && !strchr(pattern, '.') &&
+		    symbols_find_name(pattern)) {
+			complain("some callers of %s may go straight to %s. Name it to see them.",
+				 pattern, symbol->name);
+			continue;
+		}
 
 		added = add_function(symbol, target);
 		if (added < 0)

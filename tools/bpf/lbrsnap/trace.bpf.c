@@ -15,6 +15,10 @@
 	__value;							\
 })
 
+/* A task's stack, and more than one hook's context can lie above another's in one call */
+#define STACK_SIZE	(16 << 10)
+#define FRAME_SIZE	512
+
 char LICENSE[] SEC("license") = "GPL";
 
 const volatile struct settings settings;
@@ -137,6 +141,21 @@ static __always_inline void send(struct event *event)
 		__sync_fetch_and_add(&counters.sent, 1);
 }
 
+/* A hook's context is on the stack. The verifier computes with it once it was in a map. */
+static __always_inline __u64 stack_of(void *ctx)
+{
+	volatile __u64 *stack = &my_scratch()->stack;
+
+	*stack = (__u64)ctx;
+	return *stack;
+}
+
+/* Interrupts, hard and soft, have another stack, and what fails in them is no callee. */
+static __always_inline bool is_part_of(const struct call *call, void *ctx)
+{
+	return call->stack + FRAME_SIZE - stack_of(ctx) < STACK_SIZE;
+}
+
 /* Leave a call. Returns the failure of a callee whose error it passes on. */
 static __always_inline struct event *leave(struct call *call, __u32 error)
 {
@@ -190,6 +209,8 @@ static __always_inline void handle_hit(struct event *event, long size, void *ctx
 
 	if (settings.inside)
 		call = bpf_map_lookup_elem(&calls, &task);
+	if (call && !is_part_of(call, ctx))
+		call = NULL;
 	if (!call && !(placeholder(REPORTS) && task_is_wanted()))
 		return;
 
@@ -234,7 +255,7 @@ int on_hit(void *ctx)
 	return placeholder(VERDICT);
 }
 
-static __always_inline void handle_entry(void)
+static __always_inline void handle_entry(void *ctx)
 {
 	__u64 task = bpf_get_current_task();
 	struct call *call = bpf_map_lookup_elem(&calls, &task);
@@ -243,15 +264,17 @@ static __always_inline void handle_entry(void)
 		if (bpf_map_update_elem(&calls, &task, &no_call, BPF_NOEXIST))
 			__sync_fetch_and_add(&counters.unwatched, 1);
 		call = bpf_map_lookup_elem(&calls, &task);
+		if (call)
+			call->stack = stack_of(ctx);
 	}
 
-	if (call)
+	if (call && is_part_of(call, ctx))
 		call->depth++;
 }
 
 /* With --inside, tells a callee's failure from that of an earlier call. */
 SEC("raw_tp")
-int on_entry(void *ctx __attribute__((unused)))
+int on_entry(void *ctx)
 {
 	struct scratch *mine = my_scratch();
 
@@ -263,7 +286,7 @@ int on_entry(void *ctx __attribute__((unused)))
 	if (settings.early)
 		bpf_get_branch_snapshot(mine->event.records, 0, F_BRANCH_EARLY);
 	if (running)
-		handle_entry();
+		handle_entry(ctx);
 
 	mine->busy = 0;
 	return placeholder(VERDICT);

@@ -121,7 +121,7 @@ static int conclude(void)
 		char *names = strings_join(&options.targets, ", ");
 
 		if (options.command && !options.by_error && !options.comm && !options.nr_pids)
-			complain("the command did not call %s", names);
+			complain("the command did not call %s, unless it is inlined there", names);
 		else
 			complain("no call of %s matched", names);
 		free(names);

@@ -141,11 +141,12 @@ void signature_find(struct signature *signature, const struct symbol *symbol)
 			describe(signature, unit->btf, id);
 			signature->btf_id = id;
 			signature->btf_fd = unit->fd;
+			signature->result_unsure = strchr(alias->name, '.');
 			return;
 		}
 	}
 
-	/* The compiler's variants of a function return what it does, if anything. */
+	/* A variant returns what the function does, unless the compiler has dropped that. */
 	id = find_function(unit, symbol->name, strcspn(symbol->name, "."));
 	if (id)
 		describe(signature, unit->btf, id);
@@ -153,6 +154,7 @@ void signature_find(struct signature *signature, const struct symbol *symbol)
 		*signature = (struct signature){
 			.result_size = sizeof(__u64), .errors = ERRORS_ANY_WIDTH,
 		};
+	signature->result_unsure = true;
 }
 
 bool kernel_has_struct(const char *name)

@@ -167,8 +167,9 @@ void explain_unknown_tracepoint(const char *name, const struct strings *known)
 	free(text);
 }
 
-void explain_untraceable(const struct target *target, int err)
+void explain_untraceable(const struct target *target)
 {
+	int err = target->refusal;
 	char *near;
 
 	if (err == -EMFILE) {

@@ -10,7 +10,8 @@
 #include <bpf/bpf_helpers.h>
 #include <bpf/bpf_core_read.h>
 
-#define LBR_MAX_CPUS	8192
+/* Older kernels give a program 4 MB of variables. */
+#define LBR_MAX_CPUS	4096
 #define LBR_MAX_RECORDS	32
 
 /* The sizes of the strings in lbr.bt */
