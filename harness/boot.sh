@@ -23,7 +23,7 @@ qemu() {
 	in_root timeout --foreground "${GUEST_TIMEOUT:-0}" \
 		qemu-system-x86_64 -nodefaults -no-reboot -display none -serial "$2" \
 		"${accel[@]}" -m 2G \
-		-cpu "max,$vendor,-hypervisor,-x2apic,-la57,-svm${CPU_FLAGS:+,$CPU_FLAGS}" \
+		-cpu "max,$vendor,hypervisor=off,-x2apic,-la57,-svm${CPU_FLAGS:+,$CPU_FLAGS}" \
 		"${model[@]}" "${monitor[@]}" \
 		-virtfs "local,path=/,id=root,mount_tag=$root,readonly=on,$ninep" \
 		-virtfs "local,path=$1,mount_tag=host,$ninep" "${share[@]}" \

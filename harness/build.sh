@@ -69,7 +69,9 @@ compile_programs() {
 	in_root make -C /repo/model O=/base/bin
 	in_root make -C /repo/bench O=/base/bin
 	in_root make -C /repo/proof O=/base/bin LENT_FIRST_ID="$LENT_FIRST_ID"
-	in_root make -C /repo/tools/bpf/lbrsnap OUTPUT=/base/bin/
+	mkdir -p "$WORK/bin/tool"
+	in_root make -C /repo/tools/bpf/lbrsnap OUTPUT=/base/bin/tool/
+	ln -sf tool/lbrsnap "$WORK/bin"
 	in_root make -C /repo/tests/tool O=/base/bin
 }
 

@@ -15,10 +15,10 @@ $(O)/no-bpf.so: no_bpf.c
 $(O)/lbr-calls: calls.c
 	$(CC) $(CFLAGS) -o $@ $<
 
-$(O)/lbr-probes $(O)/lbr-snapshot: $(O)/lbr-%: %.c $(O)/tool/%.skel.h
-	$(CC) $(CFLAGS) -I$(O)/tool -o $@ $< -lbpf
+$(O)/lbr-probes $(O)/lbr-snapshot: $(O)/lbr-%: %.c $(O)/tool-tests/%.skel.h
+	$(CC) $(CFLAGS) -I$(O)/tool-tests -o $@ $< -lbpf
 
-$(O)/tool/%.skel.h: %.bpf.c $(TOOL)/bpftrace/lbr/lbr.bpf.c
+$(O)/tool-tests/%.skel.h: %.bpf.c $(TOOL)/bpftrace/lbr/lbr.bpf.c
 	mkdir -p $(@D)
 	clang --target=bpf -mcpu=v2 $(CFLAGS) -idirafter /usr/include/x86_64-linux-gnu -c -o $(@D)/$*.bpf.o $<
 	bpftool gen skeleton $(@D)/$*.bpf.o >$@

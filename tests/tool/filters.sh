@@ -103,8 +103,8 @@ check "a misspelt name gets near ones" gives 125 "no function 'do_prlimt': missp
 check "a name is escaped" gives 125 "no function 'no\\\\x1bsuch'" symbols_only $'no\esuch' -- true
 check "an inlined function gets its callers" gives 125 'do_new_mount is inlined.*caller: path_mount' \
 	lbrsnap trace do_new_mount -- true
-check "a notrace function is called that" gives 125 'native_sched_clock is notrace' \
-	symbols_only native_sched_clock -- true
+check "a notrace function is called that" gives 125 '__bpf_tramp_enter is notrace' \
+	symbols_only __bpf_tramp_enter -- true
 check "a misspelt tracepoint gets near ones" gives 125 'Near names: task:task_rename' \
 	symbols_only task:task_renam -- true
 check "a command wants -- before it" gives 125 "expected -- before 'true'" symbols_only do_prlimit true

@@ -8,7 +8,7 @@
 finds_check() {
 	local line
 	line=$(line_of "${@:3}")
-	awk -v call="inside __x64_sys_$2" 'BEGIN { RS = ""; ORS = "\n\n" } index($0, call)' failures >paths
+	awk -v call="__x64_sys_$2" 'BEGIN { RS = ""; ORS = "\n\n" } index($0, call)' failures >paths
 	cat paths
 	[ "$(grep -F "from $line" paths | grep -cF "$5")" -ge 1 ]
 	awk -v line="from $line" 'BEGIN { RS = "" } index($0, line " ") && !/in between/ { print $1 }' paths |
@@ -19,7 +19,7 @@ declare -A counts=([map-size]=30 [perf-format]=30 [perf-sample]=20 [mmap-write]=
 	[ip-ttl]=30 [mount-flags]=30 [mount-type]=20)
 # shellcheck disable=SC2046 # words are wanted
 lbrsnap trace bpf perf_event_open mmap setsockopt mount --errors --source --summary \
-	--inside 'array_map_alloc*' map_create perf_copy_attr do_mmap do_ip_setsockopt path_mount -- \
+	--inside 'array_map_alloc*' '_*_sys_bpf' perf_copy_attr do_mmap '*ip_setsockopt' path_mount -- \
 	lbr-calls $(for call in "${!counts[@]}"; do echo "$call ${counts[$call]}"; done) >failures 2>&1
 
 while read -r call syscall file function text; do
@@ -108,10 +108,11 @@ trims_entry_half() {
 	grep -qE "^  [0-9]+ records of the tracer's between these are left out$" path
 	grep -qE '^ +[0-9]+  [^ ]+ +-> [^ ]+  [0-9]+ cycles' path
 	grep -q '  mispredicted$' out
-	# The way in from user space
-	! stops_early || grep -qE '^ +[0-9]+  0x[0-9a-f]{1,12} +-> entry_SYSCALL_64\+0x0' out
 }
 check "the tracer's entry half is trimmed and counted" trims_entry_half
+
+check "a user address stays a number" gives 0 '^ +[0-9]+  0x[0-9a-f]{1,12} +-> entry_SYSCALL_64\+0x0' \
+	symbols_only readlink --entry -- lbr-calls readlink 9
 
 # ends_in CALL TITLE FUNCTION OPTION...: the newest branch shown
 ends_in() {

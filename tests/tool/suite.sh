@@ -33,7 +33,7 @@ bpftrace() {
 
 # QEMU's own CPU, as it looks in a cloud and as an AMD without an LBR
 other_machines() {
-	CPU=none CPU_FLAGS=+hypervisor in_guest "$here/cpu.sh vm $KERNEL"
+	CPU=none CPU_FLAGS=hypervisor=on in_guest "$here/cpu.sh vm $KERNEL"
 	CPU=none CPU_FLAGS=vendor=AuthenticAMD in_guest "$here/cpu.sh zen3 $KERNEL"
 }
 

@@ -14,7 +14,7 @@
 #define NR_CALLS		16
 
 /* Renaming ourselves passes each of these once. */
-#define FUNCTION		"__x64_sys_prctl"
+#define FUNCTION		SYSCALL_PREFIX "prctl"
 #define TRACEPOINT		"task:task_rename"
 
 static const struct {

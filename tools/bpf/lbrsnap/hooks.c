@@ -60,7 +60,8 @@ const char *hook_name(enum hook hook)
 /* In the program's context, or -1 */
 static int result_offset(const struct target *target, enum hook hook)
 {
-	if (!target->signature.result_size || !(hook_is_exit(hook) || hook == HOOK_TRACEPOINT))
+	if (!target->signature.result_size || !target_has_result(target) ||
+	    !(hook_is_exit(hook) || hook == HOOK_TRACEPOINT))
 		return -1;
 	if (hook == HOOK_FEXIT)
 		return target->signature.arg_slots * sizeof(__u64);
@@ -148,9 +149,16 @@ static int attach_to_perf(int program, const struct target *target, enum hook ho
 	return link;
 }
 
-static char *read_tracepoint_id(const char *name)
+/* Of a tracepoint, or of the one that stands in for a system call's function */
+static char *read_tracepoint_id(const struct target *target)
 {
-	char *file = format("events/%s/id", name), *id;
+	char *file, *id;
+
+	if (target->address)
+		file = format("events/syscalls:sys_%s_%s/id", options.entry ? "enter" : "exit",
+			      target->name + strlen(SYSCALL_PREFIX));
+	else
+		file = format("events/%s/id", target->name);
 
 	*strchr(file, ':') = '/';
 	id = tracefs_read(file);
@@ -180,7 +188,7 @@ static int attach_copy(int program, const struct target *target, enum hook hook)
 	case HOOK_RAW_TRACEPOINT:
 		return bpf_raw_tracepoint_open(strchr(target->name, ':') + 1, program);
 	case HOOK_TRACEPOINT:
-		return attach_to_perf(program, target, hook, read_tracepoint_id(target->name));
+		return attach_to_perf(program, target, hook, read_tracepoint_id(target));
 	case HOOK_KRETPROBE:
 	case HOOK_KPROBE:
 		return attach_to_perf(program, target, hook, read_file(NULL, KPROBE_PMU_TYPE));

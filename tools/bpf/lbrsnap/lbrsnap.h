@@ -114,6 +114,7 @@ bool kernel_has_struct(const char *name);
 
 /* targets.c */
 #define MAX_TARGETS	10000
+#define SYSCALL_PREFIX	"__x64_sys_"
 
 enum hook {
 	HOOK_FEXIT,

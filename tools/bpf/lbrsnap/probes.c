@@ -127,7 +127,7 @@ int probes_attach_at(struct target *target, enum hook hook)
 {
 	int err = hook_attach(bpf->progs.on_hit, target, hook);
 
-	if (!err && options.inside.nr) {
+	if (!err && options.inside.nr && hook_is_exit(hook)) {
 		err = hook_attach(bpf->progs.on_entry, target,
 				  hook == HOOK_FEXIT ? HOOK_FENTRY : HOOK_KPROBE);
 		if (err)
@@ -141,6 +141,8 @@ int probes_attach_at(struct target *target, enum hook hook)
 /* Try the hooks from the one that wastes the fewest records. */
 static int attach(struct target *target)
 {
+	int err = -EINVAL;
+
 	if (!target->address) {
 		/* These are made from one raw tracepoint, for all system calls. */
 		if (!starts_with(target->name, "syscalls:") &&
@@ -153,9 +155,14 @@ static int attach(struct target *target)
 		return 0;
 
 	/* The kernel would log each refusal. */
-	if (!target->by_name && function_is_notrace(target->name))
-		return -EINVAL;
-	return probes_attach_at(target, options.entry ? HOOK_KPROBE : HOOK_KRETPROBE);
+	if (target->by_name || !function_is_notrace(target->name))
+		err = probes_attach_at(target, options.entry ? HOOK_KPROBE : HOOK_KRETPROBE);
+
+	/* Some system calls are notrace, such as perf_event_open() in older kernels. */
+	if (err && target->reports && starts_with(target->name, SYSCALL_PREFIX) &&
+	    !probes_attach_at(target, HOOK_TRACEPOINT))
+		return 0;
+	return err;
 }
 
 /* Is it, a namesake or one of their variants attached? */

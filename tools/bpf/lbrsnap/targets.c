@@ -5,8 +5,6 @@
 
 #include "lbrsnap.h"
 
-#define SYSCALL_PREFIX	"__x64_sys_"
-
 struct target *targets;
 size_t nr_targets;
 

@@ -100,8 +100,8 @@ static char *list_near_functions(const char *name)
 		    starts_with(symbol->name, "__ia32_"))
 			continue;
 		consider(&near, symbol->name);
-		if (starts_with(symbol->name, "__x64_sys_"))
-			consider(&near, symbol->name + strlen("__x64_sys_"));
+		if (starts_with(symbol->name, SYSCALL_PREFIX))
+			consider(&near, symbol->name + strlen(SYSCALL_PREFIX));
 	}
 
 	return list_near(&near);
