@@ -7,7 +7,8 @@ import os
 import re
 import subprocess
 
-FILES = {None: "/build/vmlinux", "bpf_testmod": "/build/selftests/bpf_testmod.ko"}
+MODULE = "bpf_test_nesting"
+FILES = {None: "/build/vmlinux", MODULE: f"/build/selftests/{MODULE}.ko"}
 
 
 def check(name, good):
@@ -68,9 +69,9 @@ failure = [hit for hit in hits if hit["function"] == "do_prlimit" and hit["errno
 check("a failure has its result",
       (failure["result"], failure["errno"], failure["error"]) == ("-22", 22, "EINVAL"))
 check("a process name survives JSON", failure["comm"] == 'a"\\\x1b[2J\n\xe9\ufffd')
-check("a summary counts", sum(path["count"] for path in summary) == 3)
+check("a summary counts", sum(path["count"] for path in summary) == 9)
 check("inlined frames are there", any(len(end["frames"]) > 1 for end in ends))
 check("a module that was loaded later has symbols",
-      any(branch["from"]["module"] == "bpf_testmod" for hit in hits for branch in hit["branches"]))
+      any(branch["from"]["module"] == MODULE for hit in hits for branch in hit["branches"]))
 for name in FILES:
     compare_lines(name, ends)

@@ -11,14 +11,13 @@ check "KASLR has moved the kernel" lacks '^ffffffff81000000 T _stext' /proc/kall
 
 # The module comes after the tool has read the symbols.
 write_json() {
-	lbrsnap trace do_prlimit mmap sysfs_kf_bin_read --json --source -- sh -c "
-		insmod /build/selftests/bpf_testmod.ko
-		for i in 1 2 3; do head -c 99 /sys/kernel/bpf_testmod; done >/dev/null 2>&1
+	# shellcheck disable=SC2016 # for the other shell
+	local refused='for i in $(seq 9); do echo 99 >/sys/module/bpf_test_nesting/parameters/hit; done 2>&-; :'
+	lbrsnap trace do_prlimit mmap param_attr_store -x --json --source -- sh -c "
+		lbr-calls limit-order 3; sleep 1; insmod /build/selftests/bpf_test_nesting.ko; $refused
 		lbr-calls rename 1 limit-order 3 mmap-read 3" >/share/hits.json
-	lbrsnap trace bpf_testmod_loop_test --json --source --summary --all -- \
-		sh -c 'for i in 1 2 3; do head -c 99 /sys/kernel/bpf_testmod; done >/dev/null 2>&1; :' \
-		>/share/summary.json
-	grep -q '"function":"bpf_testmod_loop_test".*"source":"for (i = 0; i < n; i++)"' /share/summary.json
+	lbrsnap trace hit --json --source --summary --all -- sh -c "$refused" >/share/summary.json
+	grep -q '"function":"hit".*"source":"if (err || wanted >= NR_NESTING_CONTEXTS)"' /share/summary.json
 }
 check "a function in a module is traced, with its source" write_json
 

@@ -13,7 +13,8 @@ debuginfo() {
 	in_root sh -ec 'mkdir -p /usr/lib/debug; cd /share
 		strip --strip-debug -o stripped /build/vmlinux
 		cp /base/bin/lbrsnap other
-		zstd -q --fast -o "the kernel.zst" /build/vmlinux
+		objcopy --only-keep-debug -R ".debug_loc*" -R ".rela*" /build/vmlinux "the kernel"
+		zstd -q --rm --fast=4 "the kernel"
 		readelf -n /build/vmlinux | awk "/Build ID/ { print \$NF }" >build-id'
 	in_guest $here/debuginfo.sh
 	in_root $here/check_json.py
