@@ -12,9 +12,9 @@ checkpatch() {
 		--no-signoff --ignore UNKNOWN_COMMIT_ID,FILE_PATH_CHANGES "$@"
 }
 
-# User space has libc's types and not the kernel's macros. BPF programs use
-# volatile for settings, weak kfuncs, and macros to stamp out programs.
-user_space=PREFER_KERNEL_TYPES,PREFER_DEFINED_ATTRIBUTE_MACRO,CAMELCASE
+# User space has libc's types and not the kernel's macros, and meets ENOSYS. BPF programs
+# use volatile for settings, weak kfuncs, and macros to stamp out programs.
+user_space=PREFER_KERNEL_TYPES,PREFER_DEFINED_ATTRIBUTE_MACRO,CAMELCASE,ENOSYS
 user_space+=,VOLATILE,MACRO_WITH_FLOW_CONTROL,MACRO_ARG_REUSE,COMPLEX_MACRO,WEAK_DECLARATION
 
 for mail in /base/mbox/*; do

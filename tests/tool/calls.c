@@ -60,9 +60,11 @@ static long set_limit(int resource, rlim_t soft, rlim_t hard)
 	return syscall(SYS_prlimit64, 0, resource, &limit, NULL);
 }
 
-#define CALL(text, expression, wanted)						\
-	if (!strcmp(name, text))						\
-		return (expression) == -1 ? errno == (wanted) : !(wanted)
+#define CALL(text, expression, wanted)							\
+	do {										\
+		if (!strcmp(name, text))						\
+			return (expression) == -1 ? errno == (wanted) : !(wanted);	\
+	} while (0)
 
 static int call_as_expected(const char *name)
 {

@@ -72,6 +72,7 @@ completes() {
 	local COMP_POINT=${#COMP_LINE}
 	set +e
 	. /usr/share/bash-completion/bash_completion
+	# shellcheck source=/dev/null
 	. home/.local/share/bash-completion/completions/lbrsnap
 	_lbrsnap
 	echo "${COMPREPLY[*]}"

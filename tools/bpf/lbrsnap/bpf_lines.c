@@ -51,7 +51,7 @@ static bool next_program(struct program *program)
 	return false;
 }
 
-void bpf_for_each_function(void (*visit)(__u64 start, __u32 length))
+void bpf_visit_functions(void (*visit)(__u64 start, __u32 length))
 {
 	struct program program = {};
 

@@ -93,12 +93,13 @@ static bool is_known_string(Dwarf *dwarf, const char *name)
 bool calls_find_inliners(struct strings *names, const char *name)
 {
 	Dwarf *dwarf = debuginfo_of_vmlinux();
+	Dwarf_CU *at = NULL;
 	Dwarf_Die unit;
 
 	if (!dwarf || !is_known_string(dwarf, name))
 		return false;
 
-	for (Dwarf_CU *at = NULL; !dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit, NULL);) {
+	while (!dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit, NULL)) {
 		if (has_inlined(&unit, name)) {
 			add_inliners(names, &unit, name);
 			return true;

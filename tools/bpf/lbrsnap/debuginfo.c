@@ -47,7 +47,8 @@ static char *read_build_id(const char *notes_path)
 		size_t name = offset + sizeof(*note), data = name + ((note->n_namesz + 3UL) & ~3UL);
 
 		offset = data + ((note->n_descsz + 3UL) & ~3UL);
-		if (offset <= size && note->n_type == NT_GNU_BUILD_ID && !strcmp(notes + name, "GNU"))
+		if (offset <= size && note->n_type == NT_GNU_BUILD_ID &&
+		    !strcmp(notes + name, "GNU"))
 			id = to_hex((unsigned char *)notes + data, note->n_descsz);
 	}
 
@@ -75,7 +76,10 @@ static const char *find_flaw(const struct image *image)
 	if (!matches)
 		return "is from another build than the one that runs";
 
-	return dwfl_module_getdwarf(image->module, &unused) ? NULL : "is stripped of its debug info";
+	if (!dwfl_module_getdwarf(image->module, &unused))
+		return "is stripped of its debug info";
+
+	return NULL;
 }
 
 /* libdwfl unpacks it, relocates a module, and follows a link to a separate debug file. */
@@ -232,11 +236,12 @@ static bool is_module_file(const char *file, const char *name)
 /* Frees @top. */
 static void search_tree(struct image *image, char *top)
 {
-	char *tops[] = { top, NULL };
+	char * const tops[] = { top, NULL };
 	FTS *walk = image->module ? NULL :
 		fts_open(tops, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, NULL);
+	FTSENT *entry;
 
-	for (FTSENT *entry; walk && (entry = fts_read(walk));) {
+	while (walk && (entry = fts_read(walk))) {
 		if (entry->fts_level && entry->fts_name[0] == '.')
 			fts_set(walk, entry, FTS_SKIP);
 		else if (is_module_file(entry->fts_name, image->name) &&

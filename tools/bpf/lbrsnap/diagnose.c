@@ -13,10 +13,10 @@
 #include "lbrsnap.h"
 #include "check.skel.h"
 
-#define CPUID_HYPERVISOR	(1U << 31)	/* leaf 1, ECX */
+#define CPUID_HYPERVISOR	0x80000000	/* leaf 1, ECX */
 #define CPUID_INTEL_PERFMON	0xa		/* the version is in AL */
 #define CPUID_AMD_PERFMON	0x80000022
-#define CPUID_AMD_LBR_V2	(1U << 1)	/* EAX */
+#define CPUID_AMD_LBR_V2	0x2		/* EAX */
 
 /* A context switch can empty one snapshot. */
 #define TRIES			5
@@ -115,7 +115,7 @@ char *diagnose_arming(int err)
 	case EPERM:
 		return diagnose_refusal();
 	case ENOSYS:
-		return format("config: this kernel has no perf. Build it with CONFIG_PERF_EVENTS.");
+		return format("config: this kernel has no perf. Build with CONFIG_PERF_EVENTS.");
 	case EBUSY:
 		return format(OTHER_USER "Intel PT or BTS is in use. Stop that trace first.");
 	case EADDRINUSE:
@@ -141,7 +141,7 @@ static char *diagnose_loading(int err)
 	struct utsname kernel;
 
 	if (err == ENOSYS)
-		return format("config: this kernel has no bpf(). Build it with CONFIG_BPF_SYSCALL.");
+		return format("config: this kernel has no bpf(). Build with CONFIG_BPF_SYSCALL.");
 	if (err == EPERM || err == EACCES)
 		return diagnose_refusal();
 	if (libbpf_probe_bpf_prog_type(BPF_PROG_TYPE_KPROBE, NULL) != 1)

@@ -121,7 +121,8 @@ static int print_wastes(void)
 	    (has_early && measure_all(early, true)))
 		return -1;
 
-	printf("\nOf %u records, these go to reaching a program. \"-\" is not available.\n\n", depth);
+	printf("\nOf %u records, these go to reaching a program. \"-\" is not available.\n\n",
+	       depth);
 	printf("  %-16s  plain%s\n", "attach type", has_early ? "  early" : "");
 	for (size_t i = 0; i < ARRAY_SIZE(trials); i++) {
 		printf("  %-16s", trials[i].label ?: hook_name(trials[i].hook));

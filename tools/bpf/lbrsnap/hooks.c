@@ -168,13 +168,12 @@ static char *read_tracepoint_id(const struct target *target)
 
 static int attach_multi(int program, const struct target *target, enum hook hook)
 {
+	LIBBPF_OPTS(bpf_link_create_opts, opts);
 	const char *name = target->name;
 
-	LIBBPF_OPTS(bpf_link_create_opts, opts,
-		.kprobe_multi.flags = hook_is_exit(hook) ? BPF_F_KPROBE_MULTI_RETURN : 0,
-		.kprobe_multi.cnt = 1,
-		.kprobe_multi.syms = &name,
-	);
+	opts.kprobe_multi.flags = hook_is_exit(hook) ? BPF_F_KPROBE_MULTI_RETURN : 0;
+	opts.kprobe_multi.cnt = 1;
+	opts.kprobe_multi.syms = &name;
 
 	return bpf_link_create(program, 0, BPF_TRACE_KPROBE_MULTI, &opts);
 }

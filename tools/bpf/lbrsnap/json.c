@@ -59,7 +59,8 @@ static void print_branch(FILE *out, const struct branch *branch)
 	print_end(out, record->to);
 
 	if (!options.summary) {
-		fprintf(out, record->cycles ? ",\"cycles\":%u" : ",\"cycles\":null", record->cycles);
+		fprintf(out, record->cycles ? ",\"cycles\":%u" : ",\"cycles\":null",
+			record->cycles);
 		fprintf(out, ",\"mispredicted\":%s",
 			boolean(record->mispred || record->predicted, record->mispred));
 	}

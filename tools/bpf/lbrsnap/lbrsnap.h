@@ -256,7 +256,7 @@ void calls_add_callees(struct strings *names, const struct symbol *symbol);
 bool calls_find_inliners(struct strings *names, const char *name);
 
 /* bpf_lines.c */
-void bpf_for_each_function(void (*visit)(__u64 start, __u32 length));
+void bpf_visit_functions(void (*visit)(__u64 start, __u32 length));
 bool bpf_line_find(struct frame *frame, __u64 address);
 
 /* source.c */

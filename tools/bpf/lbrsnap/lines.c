@@ -71,7 +71,9 @@ static void add_frame(struct place *place, Dwarf_Die *unit, Dwarf_Die *function,
 	struct frame frame = { .path = full_path(unit, file), .line = line };
 
 	frame.function = name ? format("%s", name) : NULL;
-	frame.file = frame.path + (starts_with(frame.path, source_top()) ? strlen(source_top()) : 0);
+	frame.file = frame.path;
+	if (starts_with(frame.path, source_top()))
+		frame.file += strlen(source_top());
 
 	place->frames = grow(place->frames, place->nr, sizeof(frame));
 	place->frames[place->nr++] = frame;

@@ -151,7 +151,7 @@ static void add_pid(const char *text)
 	free(status);
 }
 
-static void for_each_word(const char *option, const char *list, void (*add)(const char *))
+static void add_words(const char *option, const char *list, void (*add)(const char *))
 {
 	struct strings words = {};
 
@@ -168,7 +168,7 @@ static void add_inside(const char *glob)
 	strings_add(&options.inside, glob);
 }
 
-static const char *directory(const char *path)
+static const char *existing_dir(const char *path)
 {
 	struct stat info;
 
@@ -185,14 +185,14 @@ static void set_option(int option)
 		options.by_error = true;
 		break;
 	case 'e':
-		for_each_word("--error", optarg, add_error);
+		add_words("--error", optarg, add_error);
 		options.by_error = true;
 		break;
 	case 'p':
-		for_each_word("--pid", optarg, add_pid);
+		add_words("--pid", optarg, add_pid);
 		break;
 	case 'i':
-		for_each_word("--inside", optarg, add_inside);
+		add_words("--inside", optarg, add_inside);
 		break;
 	case 'c':
 		options.count = parse_number("--count", optarg, LLONG_MAX);
@@ -210,10 +210,10 @@ static void set_option(int option)
 		options.vmlinux = optarg;
 		break;
 	case OPT_DEBUG_DIR:
-		strings_add(&options.debug_dirs, directory(optarg));
+		strings_add(&options.debug_dirs, existing_dir(optarg));
 		break;
 	case OPT_SOURCE_DIR:
-		options.source_dir = directory(optarg);
+		options.source_dir = existing_dir(optarg);
 		break;
 	}
 

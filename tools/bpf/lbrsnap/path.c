@@ -256,8 +256,9 @@ static void find_start(struct path *path, const struct step *steps, const struct
 
 		if (!step->for_tracer && is_functions_return(step)) {
 			/* The function may have called itself. */
-			nr_inner_calls += to_own_trampoline || (own_return && step->from &&
-								step->from->start == target->address);
+			nr_inner_calls += to_own_trampoline ||
+					  (own_return && step->from &&
+					   step->from->start == target->address);
 			own_return = own_return ?: step;
 		} else if (nr_inner_calls) {
 			nr_inner_calls -= !offset;

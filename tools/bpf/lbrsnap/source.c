@@ -25,7 +25,8 @@ static char *read_line(const struct frame *frame)
 	static bool warned;
 
 	if (!text && !warned)
-		complain("cannot read %s. Give the top of the source with --source-dir.", frame->path);
+		complain("cannot read %s. Give the top of the source with --source-dir.",
+			 frame->path);
 	warned |= !text;
 
 	for (unsigned int i = 0; i < frame->line; i++)

@@ -196,7 +196,7 @@ int symbols_load(void)
 
 	set_ends();
 	set_trampoline_ends();
-	bpf_for_each_function(set_program_end);
+	bpf_visit_functions(set_program_end);
 	return 0;
 }
 

@@ -25,7 +25,8 @@ const struct target *targets_find(__u64 address)
 static int add(const struct target *new)
 {
 	for (struct target *old = targets; old < targets + nr_targets; old++) {
-		if (old->address == new->address && (old->address || !strcmp(old->name, new->name))) {
+		if (old->address == new->address &&
+		    (old->address || !strcmp(old->name, new->name))) {
 			old->reports |= new->reports;
 			old->by_name |= new->by_name;
 			return 0;

@@ -25,7 +25,10 @@ static int open_module_btf(const char *module)
 {
 	for (__u32 id = 0; !bpf_btf_get_next_id(id, &id);) {
 		char name[MODULE_NAME_SIZE] = {};
-		struct bpf_btf_info info = { .name = (unsigned long)name, .name_len = sizeof(name) };
+		struct bpf_btf_info info = {
+			.name = (unsigned long)name,
+			.name_len = sizeof(name),
+		};
 		int fd = bpf_btf_get_fd_by_id(id);
 		__u32 size = sizeof(info);
 
