@@ -9,6 +9,8 @@ qemu() {
 	# Without block devices, 5.10 mounts a root only if it is named like a flash chip.
 	local root=mtd-root
 	[ "$CPU" != zen4 ] || vendor=vendor=AuthenticAMD,xlevel=0x80000022
+	# As siblings, since a kernel that does not know the model may share their LBR filter.
+	[ "$CPU" != spr ] || accel[-1]+=,threads=2
 	[ -z "${SHARE:-}" ] || share=(-virtfs "local,path=/share,mount_tag=share,$ninep")
 	[ "$CPU" = none ] || model=(-plugin "/base/bin/lbr-model.so,cpu=$CPU")
 	# The sweep turns stepping on and off through a second serial port. Its clock

@@ -7,8 +7,11 @@
 #include "testing_helpers.h"
 
 #define USER_ANY	(BR(USER) | BR(ANY))
+#define KERNEL_COND	(BR(KERNEL) | BR(COND))
 #define SYS_ENTER	"syscalls/sys_enter_bpf"
+#define WAKING		"sched/sched_waking"
 #define NESTING		"bpf_test_nesting"
+#define NESTING_HIT	NESTING "/" NESTING "_hit"
 
 static void *untouched_page;
 
@@ -89,7 +92,6 @@ static void test_clock(__u64 clock)
 	branch_tap_close(&tap);
 }
 
-/* The events of one hit share a perf_sample_data, and may cut their stacks short. */
 /* Older kernels apply sample_max_stack to call chains only. */
 static bool counters_cut_stacks(void)
 {
@@ -113,6 +115,7 @@ static bool counters_cut_stacks(void)
 	return longest == 2;
 }
 
+/* The events of one hit share a perf_sample_data, and may cut their stacks short. */
 static void test_neighbours(void)
 {
 	struct perf_event_attr attrs[] = {
@@ -210,6 +213,26 @@ static void test_other_task(struct branch_env *env)
 	close(fd);
 }
 
+/* Some kernels give a sleeping task's events the tracepoints that are about it. */
+static void test_asleep(struct branch_env *env)
+{
+	struct branch_tap with, without;
+	int i, wanted;
+
+	if (!branch_tap_open_on(&with, branch_tap_tracepoint(WAKING, USER_ANY), env->cpu))
+		return;
+
+	if (branch_tap_open_on(&without, branch_tap_tracepoint(WAKING, 0), env->cpu)) {
+		for (i = 0; i < 10; i++)
+			usleep(20000);
+
+		wanted = branch_tap_read(&without);
+		ASSERT_GE(branch_tap_read(&with), wanted, "samples");
+		branch_tap_close(&without);
+	}
+	branch_tap_close(&with);
+}
+
 static void test_dummy_arms(struct branch_env *env)
 {
 	struct perf_event_attr attr = branch_tap_software(PERF_COUNT_SW_DUMMY, KERNEL_ANY);
@@ -253,9 +276,30 @@ static void check_context(struct branch_tap *tap, int fd, enum nesting_context c
 	ASSERT_EQ(newest_loop(&tap->shot), context + 1, "the branches of this hit");
 }
 
+/* With one buffer for both contexts, the inner hit would find it busy. */
+static void test_overlap(int fd)
+{
+	char number = '0' + IN_NMI_IN_SAMPLE;
+	int tries = MAX_TRIES, samples;
+	struct branch_tap tap;
+
+	if (!branch_tap_open(&tap, branch_tap_tracepoint(NESTING_HIT, USER_ANY)))
+		return;
+
+	/* A task switch empties both. */
+	do {
+		tap.nr_empty = 0;
+		samples = pwrite(fd, &number, 1, 0) == 1 ? branch_tap_read(&tap) : -errno;
+	} while (--tries && tap.nr_empty);
+
+	ASSERT_EQ(samples, 2, "samples");
+	ASSERT_EQ(tap.nr_empty, 0, "empty stacks");
+	branch_tap_close(&tap);
+}
+
 static void test_nesting(void)
 {
-	static const char * const names[NR_NESTING_CONTEXTS] = {
+	static const char * const names[] = {
 		"in_task", "in_task_without_bh", "in_soft_irq", "in_hard_irq", "in_nmi",
 	};
 	struct branch_tap tap;
@@ -265,14 +309,15 @@ static void test_nesting(void)
 		return;
 
 	fd = open("/sys/module/" NESTING "/parameters/hit", O_WRONLY);
-	for (i = 0; i < NR_NESTING_CONTEXTS; i++) {
+	for (i = 0; i < ARRAY_SIZE(names); i++) {
 		if (test__start_subtest(names[i]) &&
-		    branch_tap_open(&tap, branch_tap_tracepoint(NESTING "/" NESTING "_hit",
-								BR(KERNEL) | BR(COND)))) {
+		    branch_tap_open(&tap, branch_tap_tracepoint(NESTING_HIT, KERNEL_COND))) {
 			check_context(&tap, fd, i);
 			branch_tap_close(&tap);
 		}
 	}
+	if (test__start_subtest("in_nmi_in_sample"))
+		test_overlap(fd);
 
 	close(fd);
 	ASSERT_OK(unload_module(NESTING, false), "unload_module");
@@ -325,6 +370,8 @@ void serial_test_branch_snapshot_events(void)
 		test_conflict_with_software();
 	if (test__start_subtest("other_task"))
 		test_other_task(&env);
+	if (test__start_subtest("asleep"))
+		test_asleep(&env);
 	if (test__start_subtest("dummy_arms"))
 		test_dummy_arms(&env);
 	if (test__start_subtest("refused"))

@@ -53,11 +53,12 @@ static size_t map_size(void)
 	return (1 + RING_PAGES) * getpagesize();
 }
 
-bool branch_tap_open(struct branch_tap *tap, struct perf_event_attr attr)
+bool branch_tap_open_on(struct branch_tap *tap, struct perf_event_attr attr, int cpu)
 {
 	tap->has_stacks = attr.sample_type & PERF_SAMPLE_BRANCH_STACK;
 	tap->is_counter = attr.type == PERF_TYPE_HARDWARE;
-	tap->fd = branch_event_open(&attr, 0);
+	tap->nr_empty = 0;
+	tap->fd = syscall(__NR_perf_event_open, &attr, 0, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 	if (!ASSERT_OK_FD(tap->fd, "open"))
 		return false;
 
@@ -98,6 +99,7 @@ int branch_tap_read(struct branch_tap *tap)
 			continue;
 		}
 
+		tap->nr_empty += !sample.nr;
 		tap->shot.ret = sample.nr * RECORD_SIZE;
 		memcpy(tap->shot.records, sample.records, tap->shot.ret);
 	}

@@ -3,6 +3,7 @@
 #include <linux/delay.h>
 #include <linux/interrupt.h>
 #include <linux/irq_work.h>
+#include <linux/kprobes.h>
 #include <linux/module.h>
 #include <linux/nmi.h>
 
@@ -16,6 +17,7 @@
 #define MAX_WAIT_US		1000000
 
 static unsigned int wanted;
+static struct task_struct *sampled_task;
 static int nmi_cpu = -1;
 static bool done;
 
@@ -46,9 +48,15 @@ static int on_nmi(unsigned int type, struct pt_regs *regs)
 	if (cmpxchg(&nmi_cpu, smp_processor_id(), -1) != smp_processor_id())
 		return NMI_DONE;
 
-	if (in_serving_softirq())
-		hit_if_wanted(IN_NMI);
+	hit_if_wanted(in_serving_softirq() ? IN_NMI : IN_NMI_IN_SAMPLE);
 	return NMI_HANDLED;
+}
+
+static void hit_in_nmi(void)
+{
+	WRITE_ONCE(nmi_cpu, smp_processor_id());
+	apic->send_IPI_mask(cpumask_of(smp_processor_id()), NMI_VECTOR);
+	wait_for_hit();
 }
 
 static void on_hard_irq(struct irq_work *work)
@@ -56,9 +64,7 @@ static void on_hard_irq(struct irq_work *work)
 	if ((preempt_count() & IN_SOFT_AND_HARD) != IN_SOFT_AND_HARD || hit_if_wanted(IN_HARD_IRQ))
 		return;
 
-	WRITE_ONCE(nmi_cpu, smp_processor_id());
-	apic->send_IPI_mask(cpumask_of(smp_processor_id()), NMI_VECTOR);
-	wait_for_hit();
+	hit_in_nmi();
 }
 
 static DEFINE_IRQ_WORK(hard_irq, on_hard_irq);
@@ -74,6 +80,26 @@ static void on_soft_irq(struct tasklet_struct *tasklet)
 
 static DECLARE_TASKLET(soft_irq, on_soft_irq);
 
+static int on_sample(struct kprobe *probe, struct pt_regs *regs)
+{
+	if (cmpxchg(&sampled_task, current, NULL) == current)
+		hit_in_nmi();
+	return 0;
+}
+
+static struct kprobe sample_probe = {
+	.symbol_name	= "perf_prepare_sample",
+	.pre_handler	= on_sample,
+};
+
+static int hit_in_sample(void)
+{
+	WRITE_ONCE(sampled_task, current);
+	trace_bpf_test_nesting_hit(IN_TASK);
+	WRITE_ONCE(sampled_task, NULL);
+	return done ? 0 : -EAGAIN;
+}
+
 static int hit(const char *text, const struct kernel_param *param)
 {
 	int err = kstrtouint(text, 10, &wanted);
@@ -82,6 +108,8 @@ static int hit(const char *text, const struct kernel_param *param)
 		return -EINVAL;
 
 	done = false;
+	if (wanted == IN_NMI_IN_SAMPLE)
+		return hit_in_sample();
 	if (hit_if_wanted(IN_TASK))
 		return 0;
 
@@ -100,12 +128,21 @@ module_param_cb(hit, &hit_ops, NULL, 0200);
 
 static int __init bpf_test_nesting_init(void)
 {
-	return register_nmi_handler(NMI_LOCAL, on_nmi, 0, KBUILD_MODNAME);
+	int err = register_kprobe(&sample_probe);
+
+	if (err)
+		return err;
+
+	err = register_nmi_handler(NMI_LOCAL, on_nmi, 0, KBUILD_MODNAME);
+	if (err)
+		unregister_kprobe(&sample_probe);
+	return err;
 }
 
 static void __exit bpf_test_nesting_exit(void)
 {
 	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
+	unregister_kprobe(&sample_probe);
 }
 
 module_init(bpf_test_nesting_init);

@@ -2,13 +2,14 @@
 #ifndef _BPF_TEST_NESTING_H
 #define _BPF_TEST_NESTING_H
 
-/* From the soft IRQ on, each interrupts the one before. */
+/* From the soft IRQ to the NMI, each interrupts the one before. */
 enum nesting_context {
 	IN_TASK,
 	IN_TASK_WITHOUT_BH,
 	IN_SOFT_IRQ,
 	IN_HARD_IRQ,
 	IN_NMI,
+	IN_NMI_IN_SAMPLE,	/* while perf makes the sample for a hit in the task */
 	NR_NESTING_CONTEXTS,
 };
 
