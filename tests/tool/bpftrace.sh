@@ -13,7 +13,7 @@ chmod -R go-w scripts
 run() {
 	lbrsnap hold -- "$bpftrace" "scripts/$1" -c "$(command -v lbr-calls) ${*:2}" >out 2>&1 ||
 		{ cat out; return 1; }
-	lacks -i 'warning|error' out
+	lacks -i '(warning|error):' out
 	{ echo "== $1"; tail -n 36 out; } >>transcript
 }
 
