@@ -9,16 +9,19 @@ mkdir -m 755 scripts
 cp -R /repo/tools/bpf/lbrsnap/bpftrace/. scripts
 chmod -R go-w scripts
 
-# run SCRIPT CALLS...: its output goes to "out", and is also shown at the end.
+# run SCRIPT CALLS...: its output goes to "out", and is also shown at the end. The model is
+# slow while it is armed, so only with AS_DOCUMENTED set does bpftrace start under hold.
 run() {
-	lbrsnap hold -- "$bpftrace" "scripts/$1" -c "$(command -v lbr-calls) ${*:2}" >out 2>&1 ||
-		{ cat out; return 1; }
+	local hold calls
+	hold="$(command -v lbrsnap) hold --" calls="$(command -v lbr-calls) ${*:2}"
+	[ "${AS_DOCUMENTED:-}" ] || calls="$hold $calls" hold=''
+	$hold "$bpftrace" "scripts/$1" -c "$calls" >out 2>&1 || { cat out; return 1; }
 	lacks -i '(warning|error):' out
 	{ echo "== $1"; tail -n 36 out; } >>transcript
 }
 
 prints() {
-	run failure.bt limit-files 9
+	AS_DOCUMENTED=yes run failure.bt limit-files 9
 	grep -q '^do_prlimit returned -1 in lbr-calls$' out
 	[ "$(grep -cE '^  32  ' out)" = 9 ]
 	! stops_early || grep -qE '^  32  do_prlimit\+0x[0-9a-f]+/0x[0-9a-f]+ +-> bpf_trampoline' out
@@ -42,7 +45,7 @@ check "a tracepoint counts mispredictions" mispredictions
 # The same record of the caller, at the same depth, with and without a predicate
 predicate_is_free() {
 	local probe i=0
-	for probe in 'fentry:do_prlimit' 'fentry:do_prlimit /comm == "lbr-calls" && pid == cpid/'; do
+	for probe in 'fentry:do_prlimit' 'fentry:do_prlimit /comm == "lbr-calls" && pid > cpid/'; do
 		cat >scripts/depth.bt <<-END
 			import "lbr";
 			$probe { \$nr = lbr_capture(); for (\$i : 0..\$nr) {
