@@ -131,22 +131,15 @@ full_suites() {
 }
 
 all_suites() {
-	local guests=("${LBR_CPUS[@]}" "${OTHER_CPUS[@]}") soaks=(skl "${LBR_CPUS[-1]}")
-	if [ "$1" = short ]; then
-		LBR_CPUS=(hsw skl spr)
-		guests=("${LBR_CPUS[@]}" none) soaks=(skl)
-	fi
-
 	ensure_selftests
 	ensure_rig
 	echo "Testing on $(base_version)"
-	[ "$1" = short ] || suite model unit_tests
+	suite model unit_tests
 	beside "each patch" "$REPO/tests/each-patch.sh" guest
-	on_cpus guest "${1/short/}" "${guests[@]}"
-	tool paths
-	[ "$1" = short ] || tool filters debuginfo hold bpftrace machines install unit
+	on_cpus guest "$1" "${LBR_CPUS[@]}" "${OTHER_CPUS[@]}"
+	tool paths filters debuginfo hold bpftrace machines install unit
 	on_cpus sweep "$([ "$1" = full ] && echo 0 || echo 40)" "${LBR_CPUS[@]}"
-	on_cpus soak 10000 "${soaks[@]}"
+	on_cpus soak 10000 skl "${LBR_CPUS[-1]}"
 	beside series "$REPO/tests/series.sh" "$WORK/stock"
 	beside lint lint
 	[[ $BASE != 7.3 ]] || beside docs in_root /repo/tests/docs.sh
@@ -156,6 +149,20 @@ all_suites() {
 	# The make targets take the lock themselves.
 	flock -u 9
 	suite make "$REPO/tests/make.sh"
+}
+
+# For a second base: each kind of LBR, and the PMI handler that only hsw has
+short_suites() {
+	ensure_selftests
+	ensure_rig
+	echo "Testing on $(base_version)"
+	on_cpus guest '' skl spr none
+	tool paths
+	on_cpus sweep 40 hsw
+	on_cpus soak 10000 skl
+	beside lint lint
+	beside series "$REPO/tests/series.sh" "$WORK/stock"
+	wait
 }
 
 compile_only() {
@@ -171,4 +178,8 @@ compile_only() {
 ONLY=${ONLY:-}
 lock_cache
 stage_series
-if [ "${1:-}" = compile ]; then compile_only; else all_suites "${1:-}"; fi
+case ${1:-} in
+compile) compile_only ;;
+short) short_suites ;;
+*) all_suites "${1:-}" ;;
+esac
