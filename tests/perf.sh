@@ -74,7 +74,7 @@ as_nobody() { setpriv --reuid 1000 --inh-caps -all "$@"; }
 nobody_sees_no_kernel() {
 	local record=(perf record -q -N -b -c 1 -e page-faults)
 	as_nobody "${record[@]}" -o alone.data true
-	perf record -q -o /dev/null -b -a -- \
+	perf record -q -o /dev/null -b -a -c 1000003 -- \
 		setpriv --reuid 1000 --inh-caps -all "${record[@]}" -o beside.data true
 	perf script -f -i alone.data -F ip,brstack >alone
 	perf script -f -i beside.data -F ip,brstack >beside
