@@ -20,7 +20,7 @@ declare -A counts=([map-size]=30 [perf-format]=30 [perf-sample]=20 [mmap-write]=
 # shellcheck disable=SC2046 # words are wanted
 lbrsnap trace bpf perf_event_open mmap setsockopt mount --errors --source --summary \
 	--inside 'array_map_alloc*' '_*_sys_bpf' perf_copy_attr do_mmap '*ip_setsockopt' path_mount -- \
-	lbr-calls $(for call in "${!counts[@]}"; do echo "$call ${counts[$call]}"; done) >failures 2>&1
+	lbr-calls $(for call in "${!counts[@]}"; do echo "$call ${counts[$call]}"; done) >failures 2>said
 
 while read -r call syscall file function text; do
 	check "$syscall, $call: shows $text" finds_check "$call" "$syscall" "$file" "$function" "$text"
