@@ -18,14 +18,14 @@ Change the series
   make export [TREE=DIR]    bring that tree's commits back into this checkout
 
 Check it
-  make test                 linters, unit tests, and the selftests on every CPU
+  make test                 linters, unit tests, and the selftests on modelled CPUs
   make test-full            also other kernels, the whole sweep and soak, and mutants
   make bench                count MSR accesses, instructions and wasted records
   make hwtest [O=DIR]       test this machine's own kernel and CPU, and write a report
 
 Settings
   BASE=7.3                  kernel series, one of: $(notdir $(wildcard patches/*))
-                            without it, make test covers them all
+                            without it, make test runs a part on each
   CPU=skl                   for demo and run: snb, hsw, skl, spr, zen4, v1 or none
   KERNEL=patched            kernel for demo and run: patched, stock or debug
   SHARE=DIR                 show DIR in the guest as /share, writable

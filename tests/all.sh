@@ -18,8 +18,10 @@ run() {
 }
 
 set +e
-run "$BASE" "${1:-}"
-if [ -z "$one_base" ]; then
+if [ "$one_base" ]; then
+	run "$BASE" "${1:-}"
+else
+	run "$BASE" "${1:-first}"
 	run 5.10 "${1:-short}"
 	run 6.12 compile
 fi

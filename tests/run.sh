@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The suites of one base, for all.sh. run.sh [full | short | compile]
+# The suites of one base, for all.sh. run.sh [full | first | short | compile]
 . "$(dirname "$0")/../harness/build.sh"
 . "$(dirname "$0")/../harness/boot.sh"
 . "$(dirname "$0")/check.sh"
@@ -131,15 +131,19 @@ full_suites() {
 }
 
 all_suites() {
+	local guests=("${LBR_CPUS[@]}") sweeps=("${LBR_CPUS[@]}") soaks=(skl "${LBR_CPUS[-1]}")
+	# Leave time for the other bases. The sweep of snb has the proof of PEBS.
+	[ "$1" != first ] || guests=(zen4 hsw skl spr) sweeps=(snb skl) soaks=(skl)
+
 	ensure_selftests
 	ensure_rig
 	echo "Testing on $(base_version)"
 	suite model unit_tests
 	beside "each patch" "$REPO/tests/each-patch.sh" guest
-	on_cpus guest "$1" "${LBR_CPUS[@]}" "${OTHER_CPUS[@]}"
+	on_cpus guest "${1/first/}" "${guests[@]}" "${OTHER_CPUS[@]}"
 	tool paths filters debuginfo hold bpftrace machines install unit
-	on_cpus sweep "$([ "$1" = full ] && echo 0 || echo 40)" "${LBR_CPUS[@]}"
-	on_cpus soak 10000 skl "${LBR_CPUS[-1]}"
+	on_cpus sweep "$([ "$1" = full ] && echo 0 || echo 40)" "${sweeps[@]}"
+	on_cpus soak 10000 "${soaks[@]}"
 	beside series "$REPO/tests/series.sh" "$WORK/stock"
 	beside lint lint
 	[[ $BASE != 7.3 ]] || beside docs in_root /repo/tests/docs.sh
@@ -151,12 +155,12 @@ all_suites() {
 	suite make "$REPO/tests/make.sh"
 }
 
-# For a second base: each kind of LBR, and the PMI handler that only hsw has
+# For a second base. Only the PMI handler of hsw can restart the LBR.
 short_suites() {
 	ensure_selftests
 	ensure_rig
 	echo "Testing on $(base_version)"
-	on_cpus guest '' skl spr none
+	on_cpus guest '' skl none
 	tool paths
 	on_cpus sweep 40 hsw
 	on_cpus soak 10000 skl
