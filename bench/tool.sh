@@ -15,17 +15,19 @@ instructions lbrsnap trace do_prlimit --errors -- lbr-calls limit-files 1
 instructions addr2line -i -e /build/vmlinux "$(awk '$3 == "do_prlimit" { print $1 }' /build/System.map)"
 
 # The tool must have printed a round before the next starts, or it would lose calls.
-mkfifo /tmp/json
-lbrsnap trace do_prlimit --errors --json --last 1 >/tmp/json 2>/tmp/said &
+# With a command, only that is armed, which the model runs much faster.
+mkfifo /tmp/json /tmp/go
+lbrsnap trace do_prlimit --errors --json --last 1 -- \
+	sh -c 'while read -r _; do lbr-calls limit-files 5000 limit-order 5000; done </tmp/go' >/tmp/json &
 tracer=$!
-exec 3</tmp/json
-until grep -q Ctrl-C /tmp/said; do kill -0 $tracer; sleep 0.2; done
+exec 3</tmp/json 4<>/tmp/go
 
 for round in {1..100}; do
-	lbr-calls limit-files 5000 limit-order 5000
-	head -n 10000 <&3 >/dev/null
+	echo >&4
+	[ "$(head -n 10000 <&3 | wc -l)" = 10000 ]
 	case $round in
-	1 | 100) awk '$1 == "VmRSS:" { print $2 }' /proc/$tracer/status ;;
+	1 | 100) sizes+=("$(awk '$1 == "VmRSS:" { print $2 }' /proc/$tracer/status)") ;;
 	esac
-done | xargs printf '%s | %s\n'
+done
 kill $tracer
+echo "${sizes[0]} | ${sizes[1]}"
