@@ -38,27 +38,38 @@ excuse() {
 		print $3 }' /repo/tests/may-skip
 }
 
+# try_selftest TRIES NAME: for mainline's tests, which judge by a single snapshot or sample
+try_selftest() {
+	local result
+	for _ in $(seq "$1"); do
+		result=$(selftests -t "$2")
+		[[ $result = *FAIL* ]] || break
+	done
+	echo "$result"
+}
+
+# It samples CPU 0 before it moves there, and an idle CPU has no user branches.
+run_perf_branches() (
+	taskset -pc 0 $BASHPID >/dev/null
+	try_selftest 5 perf_branches
+)
+
 # Mainline's test takes one snapshot, which a timer interrupt can spoil. It counts
 # lockdep's branches as waste. It fails on the return thunks of zen4, and on the
 # longer way to a program in 6.12, unless it stops early.
 run_mainline_test() {
-	local early=/proc/sys/kernel/bpf_branch_snapshot_early result
+	local early=/proc/sys/kernel/bpf_branch_snapshot_early
 	[[ $kernel != patched || ($cpu != zen4 && $FEXIT_WASTE -lt 9) ]] || echo 1 >$early
-	for _ in 1 2 3; do
-		result=$(selftests -t get_branch_snapshot)
-		[[ $result = *FAIL ]] || break
-	done
+	try_selftest 3 get_branch_snapshot
 	[ ! -e $early ] || echo 0 >$early
-	echo "$result"
 }
 
 has_mainline_test() { [[ $kernel != debug && $cpu != v1 && $HAS_MAINLINE_HELPER ]]; }
 
 # Mainline's tests take v1, which lists an LBR, to have a usable one.
-tests=branch_snapshot_
-[ "$cpu" = v1 ] || tests+=,perf_branches
 {
-	selftests -t "$tests"
+	selftests -t branch_snapshot_
+	[ "$cpu" = v1 ] || run_perf_branches
 	! has_mainline_test || run_mainline_test
 } >/tmp/results
 
