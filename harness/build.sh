@@ -54,15 +54,20 @@ kernel_key() {
 }
 
 configure_kernel() {
-	local fragments=(guest)
+	local fragments=(guest unused)
 	[ "$KERNEL" != debug ] || fragments+=(debug)
 	[ ! -e "$REPO/harness/config/$BASE" ] || fragments+=("$BASE")
 	in_root /repo/harness/configure.sh "${fragments[@]}"
 }
 
+# The flag gives the same code and line numbers sooner. Nothing here looks for variables.
+make_kernel() {
+	in_root make -C /linux O=/build "$JOBS" KCFLAGS=-fno-var-tracking-assignments bzImage modules
+}
+
 compile_kernel() {
 	configure_kernel
-	in_root make -C /linux O=/build "$JOBS" bzImage modules
+	make_kernel
 }
 
 compile_programs() {

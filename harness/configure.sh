@@ -17,7 +17,9 @@ make O=$aside tinyconfig
 scripts/kconfig/merge_config.sh -m -O $aside $aside/.config $aside/wanted >/dev/null
 make O=$aside olddefconfig
 
-if grep -vxFf $aside/.config $aside/wanted; then
+# An option that is not listed at all is off, too.
+if grep '^CONFIG_' $aside/wanted | grep -vxFf $aside/.config ||
+	sed -n 's/^# \(.*\) is not set$/\1/p' $aside/wanted | grep -wFf - <(grep '^CONFIG_' $aside/.config); then
 	echo "This kernel does not take the settings above. Correct harness/config." >&2
 	exit 1
 fi

@@ -28,7 +28,7 @@ build() {
 	in_root rsync -a --delete --exclude=/.git /base/patched/ /base/mutant
 	in_root rsync -a --delete --exclude='/selftests*' /base/patched.build/ /build
 	mutate
-	in_root make -C /linux O=/build "$JOBS" bzImage modules
+	make_kernel
 	in_root /repo/harness/selftests.sh modules
 	compile_rig
 }
