@@ -116,12 +116,12 @@ lists_helper() {
 [[ $HAS_MAINLINE_HELPER || $cpu$kernel != sklpatched ]] ||
 	check "bpftool lists the helper, and no reserved number" lists_helper
 
-# On 5.10 nothing else keeps an fentry program there from hitting kprobes for ever.
+# Or an fentry program there could hit kprobes for ever.
 kprobe_lookup_is_notrace() {
 	! grep -xE 'kprobe_ftrace_handler|get_kprobe|kprobes_inc_nmissed_count' \
 		/sys/kernel/tracing/available_filter_functions
 }
-[[ $BASE$cpu$kernel != 5.10sklpatched ]] ||
+[[ $FTRACE_GUARDS_KPROBES || $cpu$kernel != sklpatched ]] ||
 	check "kprobes cannot recurse through fentry" kprobe_lookup_is_notrace
 
 [ "$only_selftests" ] || /repo/tests/tool/cpu.sh "$cpu" "$kernel"

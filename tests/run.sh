@@ -130,43 +130,43 @@ full_suites() {
 	beside "hwtest from source" in_guest "/repo/tests/hwtest.sh from-source"
 }
 
-all_suites() {
-	local guests=("${LBR_CPUS[@]}") sweeps=("${LBR_CPUS[@]}") soaks=(skl "${LBR_CPUS[-1]}")
-	# Leave time for the other bases. The sweep of snb has the proof of PEBS.
-	[ "$1" != first ] || guests=(zen4 hsw skl spr) sweeps=(snb skl) soaks=(skl)
+# The modes that share make test leave time for each other.
+choose_suites() {
+	guests=("${LBR_CPUS[@]}" "${OTHER_CPUS[@]}")
+	tools=(paths filters debuginfo hold bpftrace machines install unit)
+	sweeps=("${LBR_CPUS[@]}") points=40
+	soaks=(skl "${LBR_CPUS[-1]}")
 
+	# The sweep of snb has the proof of PEBS. Only the PMI handler of hsw can restart the LBR.
+	case $mode in
+	full) points=0 ;;
+	first) guests=(zen4 hsw skl spr "${OTHER_CPUS[@]}") sweeps=(snb skl) soaks=(skl) ;;
+	short) guests=(skl none) tools=(paths) sweeps=(hsw) soaks=(skl) ;;
+	esac
+}
+
+run_suites() {
+	local guests tools sweeps points soaks
+
+	choose_suites
 	ensure_selftests
 	ensure_rig
 	echo "Testing on $(base_version)"
-	suite model unit_tests
-	beside "each patch" "$REPO/tests/each-patch.sh" guest
-	on_cpus guest "${1/first/}" "${guests[@]}" "${OTHER_CPUS[@]}"
-	tool paths filters debuginfo hold bpftrace machines install unit
-	on_cpus sweep "$([ "$1" = full ] && echo 0 || echo 40)" "${sweeps[@]}"
+	[ "$mode" = short ] || beside model unit_tests
+	[ "$mode" = short ] || beside "each patch" "$REPO/tests/each-patch.sh" guest
+	on_cpus guest "$mode" "${guests[@]}"
+	tool "${tools[@]}"
+	on_cpus sweep "$points" "${sweeps[@]}"
 	on_cpus soak 10000 "${soaks[@]}"
-	beside series "$REPO/tests/series.sh" "$WORK/stock"
 	beside lint lint
-	[[ $BASE != 7.3 ]] || beside docs in_root /repo/tests/docs.sh
-	[ "$1" != full ] || full_suites
+	beside series "$REPO/tests/series.sh" "$WORK/stock"
+	[ "$BASE" != 7.3 ] || beside docs in_root /repo/tests/docs.sh
+	[ "$mode" != full ] || full_suites
 	wait
 
 	# The make targets take the lock themselves.
 	flock -u 9
-	suite make "$REPO/tests/make.sh"
-}
-
-# For a second base. Only the PMI handler of hsw can restart the LBR.
-short_suites() {
-	ensure_selftests
-	ensure_rig
-	echo "Testing on $(base_version)"
-	on_cpus guest '' skl none
-	tool paths
-	on_cpus sweep 40 hsw
-	on_cpus soak 10000 skl
-	beside lint lint
-	beside series "$REPO/tests/series.sh" "$WORK/stock"
-	wait
+	[ "$mode" = short ] || suite make "$REPO/tests/make.sh"
 }
 
 compile_only() {
@@ -179,11 +179,7 @@ compile_only() {
 	wait
 }
 
-ONLY=${ONLY:-}
+ONLY=${ONLY:-} mode=${1:-}
 lock_cache
 stage_series
-case ${1:-} in
-compile) compile_only ;;
-short) short_suites ;;
-*) all_suites "${1:-}" ;;
-esac
+if [ "$mode" = compile ]; then compile_only; else run_suites; fi

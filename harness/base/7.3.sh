@@ -8,6 +8,9 @@ HAS_MAINLINE_HELPER=yes
 HAS_KPROBE_MULTI=yes
 RUNS_BPFTRACE=yes
 
+# Does the kernel keep kprobes' ftrace handler from running inside itself?
+FTRACE_GUARDS_KPROBES=yes
+
 # Without kfuncs, the first helper number under which the rig lends its functions
 LENT_FIRST_ID=''
 

@@ -108,9 +108,14 @@ struct perf_event_attr branch_event_attr(__u64 filter)
 	};
 }
 
+int branch_event_open_on(struct perf_event_attr *attr, pid_t pid, int cpu)
+{
+	return syscall(__NR_perf_event_open, attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
 int branch_event_open(struct perf_event_attr *attr, pid_t pid)
 {
-	return syscall(__NR_perf_event_open, attr, pid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	return branch_event_open_on(attr, pid, -1);
 }
 
 int branch_arm(__u64 filter)

@@ -63,6 +63,7 @@ bool branch_env_setup(struct branch_env *env);
 void branch_env_cleanup(struct branch_env *env);
 
 struct perf_event_attr branch_event_attr(__u64 filter);
+int branch_event_open_on(struct perf_event_attr *attr, pid_t pid, int cpu);
 int branch_event_open(struct perf_event_attr *attr, pid_t pid);
 /* A counting event for this thread. Fails the test if it returns an error. */
 int branch_arm(__u64 filter);

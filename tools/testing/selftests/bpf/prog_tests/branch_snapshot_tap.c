@@ -58,7 +58,7 @@ bool branch_tap_open_on(struct branch_tap *tap, struct perf_event_attr attr, int
 	tap->has_stacks = attr.sample_type & PERF_SAMPLE_BRANCH_STACK;
 	tap->is_counter = attr.type == PERF_TYPE_HARDWARE;
 	tap->nr_empty = 0;
-	tap->fd = syscall(__NR_perf_event_open, &attr, 0, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	tap->fd = branch_event_open_on(&attr, 0, cpu);
 	if (!ASSERT_OK_FD(tap->fd, "open"))
 		return false;
 

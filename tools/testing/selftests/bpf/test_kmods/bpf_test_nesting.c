@@ -87,16 +87,19 @@ static int on_sample(struct kprobe *probe, struct pt_regs *regs)
 	return 0;
 }
 
-static struct kprobe sample_probe = {
-	.symbol_name	= "perf_prepare_sample",
-	.pre_handler	= on_sample,
-};
-
 static int hit_in_sample(void)
 {
+	struct kprobe probe = { .symbol_name = "perf_prepare_sample", .pre_handler = on_sample };
+	int err = register_kprobe(&probe);
+
+	if (err)
+		return err;
+
 	WRITE_ONCE(sampled_task, current);
 	trace_bpf_test_nesting_hit(IN_TASK);
 	WRITE_ONCE(sampled_task, NULL);
+
+	unregister_kprobe(&probe);
 	return done ? 0 : -EAGAIN;
 }
 
@@ -128,21 +131,12 @@ module_param_cb(hit, &hit_ops, NULL, 0200);
 
 static int __init bpf_test_nesting_init(void)
 {
-	int err = register_kprobe(&sample_probe);
-
-	if (err)
-		return err;
-
-	err = register_nmi_handler(NMI_LOCAL, on_nmi, 0, KBUILD_MODNAME);
-	if (err)
-		unregister_kprobe(&sample_probe);
-	return err;
+	return register_nmi_handler(NMI_LOCAL, on_nmi, 0, KBUILD_MODNAME);
 }
 
 static void __exit bpf_test_nesting_exit(void)
 {
 	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
-	unregister_kprobe(&sample_probe);
 }
 
 module_init(bpf_test_nesting_init);
