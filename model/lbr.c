@@ -143,7 +143,7 @@ bool lbr_taken_branch(struct lbr *lbr, const struct branch *branch, bool mispred
 			return false;
 	}
 
-	lbr->tos = (lbr->tos + 1) % lbr->depth;
+	lbr->tos = lbr->tos + 1 < lbr->depth ? lbr->tos + 1 : 0;
 	lbr->ring[lbr->tos] = make_record(lbr, branch, mispredicted, clock - lbr->last_clock);
 	lbr->last_clock = clock;
 	return true;

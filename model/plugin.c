@@ -142,11 +142,12 @@ static void end_block(struct vcpu *vcpu, uint64_t pc, bool interrupted)
 	vcpu->block_start = pc;
 }
 
-static void on_block(unsigned int index, void *ends_in_rdpmc)
+/* Reading RIP is slow. Only user code runs at other addresses than it was translated for. */
+static void start_block(unsigned int index, uint64_t translated_at, bool ends_in_rdpmc)
 {
 	struct vcpu *vcpu = vcpu_at(index);
 	struct guest *guest = &vcpu->guest;
-	uint64_t pc = guest_reg(guest, RIP);
+	uint64_t pc = is_kernel_address(translated_at) ? translated_at : guest_reg(guest, RIP);
 	struct trap *trap;
 
 	if (vcpu->rdpmc_traps && pc == vcpu->ud_handler && guest_trapped_on_rdpmc(guest)) {
@@ -168,6 +169,16 @@ static void on_block(unsigned int index, void *ends_in_rdpmc)
 		spring_trap(vcpu, trap);
 
 	update_wants_blocks(vcpu);
+}
+
+static void on_block(unsigned int index, void *address)
+{
+	start_block(index, (uintptr_t)address, false);
+}
+
+static void on_block_with_rdpmc(unsigned int index, void *address)
+{
+	start_block(index, (uintptr_t)address, true);
 }
 
 static void on_discontinuity(unsigned int index, enum qemu_plugin_discon_type type,
@@ -265,6 +276,7 @@ static void on_translation(struct qemu_plugin_tb *tb, void *data G_GNUC_UNUSED)
 {
 	size_t nr = qemu_plugin_tb_n_insns(tb), compare_size = 0;
 	enum system_insn system = INSN_OTHER;
+	qemu_plugin_vcpu_udata_cb_t on_start;
 
 	for (size_t i = 0; i < nr; i++) {
 		struct qemu_plugin_insn *insn = qemu_plugin_tb_get_insn(tb, i);
@@ -294,9 +306,10 @@ static void on_translation(struct qemu_plugin_tb *tb, void *data G_GNUC_UNUSED)
 							       GINT_TO_POINTER(system));
 	}
 
-	qemu_plugin_register_vcpu_tb_exec_cond_cb(tb, on_block, QEMU_PLUGIN_CB_RW_REGS_PC,
+	on_start = system == INSN_RDPMC ? on_block_with_rdpmc : on_block;
+	qemu_plugin_register_vcpu_tb_exec_cond_cb(tb, on_start, QEMU_PLUGIN_CB_RW_REGS_PC,
 						  QEMU_PLUGIN_COND_NE, VCPU_FIELD(wants_blocks), 0,
-						  GINT_TO_POINTER(system == INSN_RDPMC));
+						  (void *)qemu_plugin_tb_vaddr(tb));
 }
 
 static void on_vcpu_init(unsigned int index, void *data G_GNUC_UNUSED)
