@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # In the toolchain: build the BPF selftests.
 #   ours     test_progs with the branch tests only, in /build/selftests
+#   no_alu32 the same, and its flavour for older BPF instruction sets
 #   all      all of test_progs, in /build/selftests-all
 #   modules  the test modules for this kernel, beside the patched kernel's test_progs
 # Outside the toolchain, "ours" takes SOURCE BUILD OUT and needs a mount namespace.
@@ -28,7 +29,7 @@ make_test_progs() {
 }
 
 case $1 in
-ours)
+ours | no_alu32)
 	# The kernel's Makefile takes every test that it sees, so hide the others.
 	cd "$selftests"
 	for dir in progs prog_tests; do
@@ -37,7 +38,8 @@ ours)
 			--include=btf_data.c --exclude='*' "$dir/" "$out/$dir"
 		mount --bind "$out/$dir" "$dir"
 	done
-	make_test_progs LSKELS= LSKELS_SIGNED= LSKELS_EXTRA= LINKED_SKELS=
+	[ "$1" = ours ] || flavour=test_progs-$1
+	make_test_progs LSKELS= LSKELS_SIGNED= LSKELS_EXTRA= LINKED_SKELS= ${flavour:+"$flavour"}
 	;;
 all)
 	out+=-all

@@ -83,6 +83,13 @@ all_selftests() {
 	guest /build/selftests-all
 }
 
+# A plain make of the selftests builds this flavour too. It runs in a directory of its own.
+no_alu32_selftests() {
+	check "it builds" in_root /repo/harness/selftests.sh no_alu32
+	check "it has its programs and modules" gives 0 '^Summary: 2/[0-9]+ PASSED.* 0[/0]* FAILED' in_guest \
+		"cd /build/selftests && ./test_progs-no_alu32 -t branch_snapshot_buffer,branch_snapshot_events"
+}
+
 other_configs() {
 	local variant
 	for variant in "no BPF_SYSCALL" "no CPU_SUP_INTEL" "no PERF_BRANCH_HOLD" i386 arm64 \
@@ -127,6 +134,7 @@ full_suites() {
 	beside "each patch in other configs" other_configs
 	beside mutants "$REPO/tests/mutants.sh"
 	beside "whole test_progs" all_selftests
+	beside "no_alu32 test_progs" no_alu32_selftests
 	beside "hwtest from source" in_guest "/repo/tests/hwtest.sh from-source"
 }
 

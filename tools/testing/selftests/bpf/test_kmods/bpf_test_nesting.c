@@ -5,10 +5,10 @@
 #include <linux/irq_work.h>
 #include <linux/kprobes.h>
 #include <linux/module.h>
-#include <linux/nmi.h>
 
 #ifdef CONFIG_X86_64
 #include <asm/apic.h>
+#include <asm/nmi.h>
 
 #define CREATE_TRACE_POINTS
 #include "bpf_test_nesting.h"
@@ -18,7 +18,7 @@
 
 static unsigned int wanted;
 static struct task_struct *sampled_task;
-static int nmi_cpu = -1;
+static int nmi_cpu;
 static bool done;
 
 /* The loop's branch is taken @context + 1 times, which signs the sample. */
@@ -43,12 +43,14 @@ static void wait_for_hit(void)
 		udelay(1);
 }
 
+/* Another NMI may come before ours and make the hit. Ours must still be claimed. */
 static int on_nmi(unsigned int type, struct pt_regs *regs)
 {
-	if (cmpxchg(&nmi_cpu, smp_processor_id(), -1) != smp_processor_id())
+	if (READ_ONCE(nmi_cpu) != smp_processor_id())
 		return NMI_DONE;
 
-	hit_if_wanted(in_serving_softirq() ? IN_NMI : IN_NMI_IN_SAMPLE);
+	if (!READ_ONCE(done))
+		hit_if_wanted(in_serving_softirq() ? IN_NMI : IN_NMI_IN_SAMPLE);
 	return NMI_HANDLED;
 }
 
@@ -103,14 +105,8 @@ static int hit_in_sample(void)
 	return done ? 0 : -EAGAIN;
 }
 
-static int hit(const char *text, const struct kernel_param *param)
+static int hit_in_context(void)
 {
-	int err = kstrtouint(text, 10, &wanted);
-
-	if (err || wanted >= NR_NESTING_CONTEXTS)
-		return -EINVAL;
-
-	done = false;
 	if (wanted == IN_NMI_IN_SAMPLE)
 		return hit_in_sample();
 	if (hit_if_wanted(IN_TASK))
@@ -126,21 +122,26 @@ static int hit(const char *text, const struct kernel_param *param)
 	return done ? 0 : -EAGAIN;
 }
 
+static int hit(const char *text, const struct kernel_param *param)
+{
+	int err = kstrtouint(text, 10, &wanted);
+
+	if (err || wanted >= NR_NESTING_CONTEXTS)
+		return -EINVAL;
+
+	done = false;
+	nmi_cpu = -1;
+	err = register_nmi_handler(NMI_LOCAL, on_nmi, 0, KBUILD_MODNAME);
+	if (err)
+		return err;
+
+	err = hit_in_context();
+	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
+	return err;
+}
+
 static const struct kernel_param_ops hit_ops = { .set = hit };
 module_param_cb(hit, &hit_ops, NULL, 0200);
-
-static int __init bpf_test_nesting_init(void)
-{
-	return register_nmi_handler(NMI_LOCAL, on_nmi, 0, KBUILD_MODNAME);
-}
-
-static void __exit bpf_test_nesting_exit(void)
-{
-	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
-}
-
-module_init(bpf_test_nesting_init);
-module_exit(bpf_test_nesting_exit);
 #endif /* CONFIG_X86_64 */
 
 MODULE_DESCRIPTION("BPF selftest module for branch stacks in nested contexts");
