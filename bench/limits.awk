@@ -55,7 +55,13 @@ row == "unread" {
 
 row == "bystander" {
 	mode = $4; event = $5; reads = $6; writes = $7; instructions = $8
-	within = instructions > 0 && !reads && !writes
+
+	# Two NOPs, and two more for how the compiler arranges the code around them
+	if (kernel == "stock")
+		stock_hit[cpu, event] = instructions
+	else if (mode == "alone" && (cpu, event) in stock_hit)
+		limit = stock_hit[cpu, event] + 4
+	within = instructions > 0 && !reads && !writes && (limit == "-" || instructions <= limit)
 }
 
 row == "profiler" { mode = $4; empty = $5; samples = $6 }

@@ -17,7 +17,8 @@ kernel == "patched" && row == "unread" && limit != "-" {
 }
 
 kernel == "patched" && row == "bystander" {
-	verdict(within, sprintf("%s without a stack, %s: %d reads, %d writes", event, mode, reads, writes))
+	verdict(within, sprintf("%s without a stack, %s: %d reads, %d writes, %d instructions (limit %s)",
+				event, mode, reads, writes, instructions, limit))
 }
 
 # The model against the driver's source, and against listings from real machines

@@ -90,6 +90,14 @@ no_alu32_selftests() {
 		"cd /build/selftests && ./test_progs-no_alu32 -t branch_snapshot_buffer,branch_snapshot_events"
 }
 
+# The limit needs both kernels' counts.
+bystanders() {
+	local CPU=skl KERNEL
+	for KERNEL in stock patched; do
+		in_guest "lbr-bench --cost-only" | grep ^bystander | sed "s/^/$CPU\t$KERNEL\t/"
+	done | awk -f "$REPO/bench/limits.awk" -f "$REPO/tests/counts.awk"
+}
+
 other_configs() {
 	local variant
 	for variant in "no BPF_SYSCALL" "no CPU_SUP_INTEL" "no PERF_BRANCH_HOLD" i386 arm64 \
@@ -132,6 +140,7 @@ full_suites() {
 
 	KERNEL=patched
 	beside "each patch in other configs" other_configs
+	beside bystanders bystanders
 	beside mutants "$REPO/tests/mutants.sh"
 	beside "whole test_progs" all_selftests
 	beside "no_alu32 test_progs" no_alu32_selftests
