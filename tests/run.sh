@@ -157,7 +157,7 @@ choose_suites() {
 	# The sweep of snb has the proof of PEBS. Only the PMI handler of hsw can restart the LBR.
 	case $mode in
 	full) points=0 ;;
-	first) guests=(zen4 hsw skl spr "${OTHER_CPUS[@]}") sweeps=(snb skl) soaks=(skl) ;;
+	first) guests=(skl spr zen4 "${OTHER_CPUS[@]}") sweeps=(snb skl) soaks=(skl) ;;
 	short) guests=(skl none) tools=(paths) sweeps=(hsw) soaks=(skl) ;;
 	esac
 }
