@@ -31,7 +31,8 @@ row == "waste" {
 	mode = $4; filter = $5; hook = $6; newest = $7; anywhere = $8; got = $9
 
 	if (mode == "plain") {
-		without_flag[cpu, kernel, filter, hook] = newest
+		# Not "newest", which ends early where the tracer runs code that the call runs too.
+		without_flag[cpu, kernel, filter, hook] = anywhere
 		if (hook == "fexit" && filter == "any" && fexit_waste)
 			limit = fexit_waste
 	} else if (hook ~ /^syscalls:|int3/) {
