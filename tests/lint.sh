@@ -16,6 +16,8 @@ checkpatch() {
 # use volatile for settings, weak kfuncs, and macros to stamp out programs.
 user_space=PREFER_KERNEL_TYPES,PREFER_DEFINED_ATTRIBUTE_MACRO,CAMELCASE,ENOSYS
 user_space+=,VOLATILE,MACRO_WITH_FLOW_CONTROL,MACRO_ARG_REUSE,COMPLEX_MACRO,WEAK_DECLARATION
+# A test module needs <asm/nmi.h>, which <linux/nmi.h> brings only with ACPI.
+user_space+=,INCLUDE_LINUX
 
 for mail in /base/mbox/*; do
 	ignore=()
