@@ -21,6 +21,9 @@ qemu() {
 		ln -s /dev/null "$CACHE/${1##*/}"/monitor.out
 		monitor=(-monitor "pipe:$1/monitor" -serial "file:$1/monitor.in")
 	fi
+	# The TSC's watchdog can hang 7.3 at boot. With IRQs off, it waits by jiffies for a
+	# CPU that is in stop_machine() to switch to a better clock.
+	local options="console=ttyS0 quiet panic=-1 oops=panic tsc=nowatchdog"
 	# The model fills in the rest of CPUID. With the hypervisor bit, tests skip.
 	in_root timeout --foreground "${GUEST_TIMEOUT:-0}" \
 		qemu-system-x86_64 -nodefaults -no-reboot -display none -serial "$2" \
@@ -30,7 +33,7 @@ qemu() {
 		-virtfs "local,path=/,id=root,mount_tag=$root,readonly=on,$ninep" \
 		-virtfs "local,path=$1,mount_tag=host,$ninep" "${share[@]}" \
 		-kernel /build/arch/x86/boot/bzImage \
-		-append "console=ttyS0 quiet panic=-1 oops=panic BASE=$BASE init=/repo/harness/init.sh \
+		-append "$options BASE=$BASE init=/repo/harness/init.sh \
 			root=$root rootfstype=9p rootflags=trans=virtio,cache=loose,msize=512000"
 }
 
