@@ -19,7 +19,7 @@
 static unsigned int wanted;
 static struct task_struct *sampled_task;
 static int nmi_cpu;
-static bool done;
+static bool done, has_probe;
 
 /* The loop's branch is taken @context + 1 times, which signs the sample. */
 static bool hit_if_wanted(enum nesting_context context)
@@ -89,19 +89,23 @@ static int on_sample(struct kprobe *probe, struct pt_regs *regs)
 	return 0;
 }
 
+static struct kprobe sample_probe = {
+	.symbol_name	= "perf_prepare_sample",
+	.pre_handler	= on_sample,
+};
+
 static int hit_in_sample(void)
 {
-	struct kprobe probe = { .symbol_name = "perf_prepare_sample", .pre_handler = on_sample };
-	int err = register_kprobe(&probe);
+	/* The probe stays for the next try: this may sleep, which empties the LBR. */
+	int err = has_probe ? 0 : register_kprobe(&sample_probe);
 
 	if (err)
 		return err;
 
+	has_probe = true;
 	WRITE_ONCE(sampled_task, current);
 	trace_bpf_test_nesting_hit(IN_TASK);
 	WRITE_ONCE(sampled_task, NULL);
-
-	unregister_kprobe(&probe);
 	return done ? 0 : -EAGAIN;
 }
 
@@ -142,6 +146,14 @@ static int hit(const char *text, const struct kernel_param *param)
 
 static const struct kernel_param_ops hit_ops = { .set = hit };
 module_param_cb(hit, &hit_ops, NULL, 0200);
+
+static void __exit bpf_test_nesting_exit(void)
+{
+	if (has_probe)
+		unregister_kprobe(&sample_probe);
+}
+
+module_exit(bpf_test_nesting_exit);
 #endif /* CONFIG_X86_64 */
 
 MODULE_DESCRIPTION("BPF selftest module for branch stacks in nested contexts");
