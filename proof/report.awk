@@ -22,15 +22,24 @@ function cell(cpu, column) {
 	return (cpu, column) in points ? failures[cpu, column] " of " points[cpu, column] : "-"
 }
 
-END {
+function print_sweeps(    c) {
 	print "\nInterrupt sweep: failures, of points tried\n"
 	print "| CPU | stock | patched | patched, early |\n| --- | --- | --- | --- |"
 	for (c = 1; c <= nr_cpus; c++)
 		printf "| %s | %s | %s | %s |\n", cpus[c], cell(cpus[c], "stock"),
 		       cell(cpus[c], "plain"), cell(cpus[c], "early")
+}
 
+function print_soaks() {
 	print "\nSoak: snapshots, and what disturbed them\n"
 	print "| CPU | kernel | true | wrong | empty | not checked | links | events | moves | replugs |"
 	print "| --- | --- | --- | --- | --- | --- | --- | --- | --- | --- |"
 	printf "%s", soaks
+}
+
+END {
+	if (nr_cpus)
+		print_sweeps()
+	if (soaks)
+		print_soaks()
 }
