@@ -28,21 +28,42 @@ make_test_progs() {
 		SKIP_DOCS=1 SKIP_LLVM=1 LIBARENA_SKEL= "$@" test_progs
 }
 
-case $1 in
-ours | no_alu32)
-	# The kernel's Makefile takes every test that it sees, so hide the others.
-	cd "$selftests"
+# show_copies RSYNC_FILTER...: the kernel's Makefile takes every test that it sees
+show_copies() {
+	local dir
 	for dir in progs prog_tests; do
 		mkdir -p "$out/$dir"
-		rsync -a --delete --include='*branch_snapshot*' --include='*perf_branches.c' \
-			--include=btf_data.c --exclude='*' "$dir/" "$out/$dir"
-		mount --bind "$out/$dir" "$dir"
+		rsync -a --delete "$@" "$selftests/$dir/" "$out/$dir"
+		mount --bind "$out/$dir" "$selftests/$dir"
 	done
+}
+
+# drop_unbuilt DIR OBJECT_SUFFIX: what BPF_STRICT_BUILD=0 does, for the Makefiles that lack it
+drop_unbuilt() {
+	local source name
+	make_test_progs -k && return
+	for source in "$out/$1"/*.c; do
+		name=$out/$(basename "$source" .c)
+		[[ -e $name.$2 || -e $name.bpf.$2 ]] || rm -v "$source"
+	done
+	rm -f "$out"/{prog_tests/tests.h,test_progs.o}
+}
+
+case $1 in
+ours | no_alu32)
+	show_copies --include='*branch_snapshot*' --include='*perf_branches.c' \
+		--include=btf_data.c --exclude='*'
 	[ "$1" = ours ] || flavour=test_progs-$1
 	make_test_progs LSKELS= LSKELS_SIGNED= LSKELS_EXTRA= LINKED_SKELS= ${flavour:+"$flavour"}
 	;;
 all)
 	out+=-all
+	if ! grep -q BPF_STRICT_BUILD "$selftests/Makefile"; then
+		# 5.10 can link this test only inside its source tree.
+		show_copies --exclude=resolve_btfids.c
+		drop_unbuilt progs o
+		drop_unbuilt prog_tests test.o
+	fi
 	make_test_progs BPF_STRICT_BUILD=0
 	;;
 modules)
