@@ -7,8 +7,9 @@ cd /repo || exit
 script=$1
 
 # Only a person signs off, the base has no history, and one entry lists all files.
+# Our own repository has none of Linux's commits, and its objects may be out of reach here.
 checkpatch() {
-	"$script" --strict --quiet --show-types --root="${script%/scripts/*}" \
+	GIT_DIR=/nonexistent "$script" --strict --quiet --show-types --root="${script%/scripts/*}" \
 		--no-signoff --ignore UNKNOWN_COMMIT_ID,FILE_PATH_CHANGES "$@"
 }
 
