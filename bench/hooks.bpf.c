@@ -61,3 +61,13 @@ HOOK(on_session, "kprobe.session" FUNCTION, snapshot())
 HOOK(on_sys_enter, "raw_tp/sys_enter", snapshot())
 HOOK(on_syscall_entry, "tp/syscalls/sys_enter_prctl", snapshot())
 HOOK(on_syscall_exit, "tp/syscalls/sys_exit_prctl", snapshot())
+
+/* No hook: it is run on demand, with an address. */
+SEC("raw_tp")
+int read_opcode(struct bpf_raw_tracepoint_args *ctx)
+{
+	__u8 opcode = 0;
+
+	bpf_probe_read_kernel(&opcode, sizeof(opcode), (void *)ctx->args[0]);
+	return opcode;
+}

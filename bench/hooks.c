@@ -3,9 +3,11 @@
 #include <err.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
+#include <bpf/bpf.h>
 
 #include "bench.h"
 #include "hooks.skel.h"
@@ -17,6 +19,8 @@
 /* Past the call that ftrace patches */
 #define FIRST_OFFSET		9
 #define LAST_OFFSET		64
+
+#define JMP_OPCODE		0xe9
 
 enum attachment { AS_DECLARED, AS_THIRD, INSIDE_BY_JUMP, INSIDE_BY_INT3 };
 
@@ -79,25 +83,50 @@ static void optimise_kprobes(bool on)
 	close(fd);
 }
 
-/* A worker turns a kprobe into a jump a few ticks after it was placed. */
-static bool becomes_jump(void)
+static bool has_jump(struct hooks *skel, __u64 address)
 {
-	char list[512] = {};
+	LIBBPF_OPTS(bpf_test_run_opts, opts, .ctx_in = &address, .ctx_size_in = sizeof(address));
 
-	for (int i = 0; i < 10 && !strstr(list, "[OPTIMIZED]"); i++) {
-		int fd = open(KPROBE_LIST, O_RDONLY);
+	if (bpf_prog_test_run_opts(bpf_program__fd(skel->progs.read_opcode), &opts))
+		err(1, "cannot read the kernel's code");
 
-		usleep(50000);
-		if (fd < 0 || read(fd, list, sizeof(list) - 1) < 0)
-			err(1, KPROBE_LIST);
-		close(fd);
+	return opts.retval == JMP_OPCODE;
+}
+
+/* Its address, or 0 if there is none */
+static __u64 optimised_kprobe(void)
+{
+	FILE *list = fopen(KPROBE_LIST, "r");
+	__u64 address = 0;
+	char line[512];
+
+	if (!list)
+		err(1, KPROBE_LIST);
+
+	while (fgets(line, sizeof(line), list))
+		if (strstr(line, "[OPTIMIZED]"))
+			address = strtoull(line, NULL, 16);
+
+	fclose(list);
+	return address;
+}
+
+/* The list says at once that a kprobe is optimised, but a worker writes the jump later. */
+static bool becomes_jump(struct hooks *skel)
+{
+	__u64 address = optimised_kprobe();
+
+	for (int tries = 1000; address && !has_jump(skel, address); tries--) {
+		if (!tries)
+			errx(1, "the jump of an optimised kprobe was never written");
+		usleep(20000);
 	}
 
-	return strstr(list, "[OPTIMIZED]");
+	return address;
 }
 
 /* At the first instruction that can take a jump */
-static struct bpf_link *attach_inside(struct bpf_program *prog, bool by_jump)
+static struct bpf_link *attach_inside(struct hooks *skel, struct bpf_program *prog, bool by_jump)
 {
 	static size_t offset = FIRST_OFFSET;
 	libbpf_print_fn_t print = libbpf_set_print(NULL);
@@ -106,7 +135,7 @@ static struct bpf_link *attach_inside(struct bpf_program *prog, bool by_jump)
 		LIBBPF_OPTS(bpf_kprobe_opts, opts, .offset = offset);
 		struct bpf_link *link = bpf_program__attach_kprobe_opts(prog, FUNCTION, &opts);
 
-		if (link && becomes_jump()) {
+		if (link && becomes_jump(skel)) {
 			libbpf_set_print(print);
 			optimise_kprobes(by_jump);
 			return link;
@@ -124,7 +153,7 @@ static struct run run_hooked(struct hooks *skel, const struct hook *hook, worklo
 	struct run result;
 
 	if (hook->attachment == INSIDE_BY_JUMP || hook->attachment == INSIDE_BY_INT3)
-		links[0] = attach_inside(prog, hook->attachment == INSIDE_BY_JUMP);
+		links[0] = attach_inside(skel, prog, hook->attachment == INSIDE_BY_JUMP);
 	else
 		links[0] = attached(bpf_program__attach(prog));
 
