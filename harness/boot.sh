@@ -13,9 +13,9 @@ qemu() {
 	[ "$CPU" != spr ] || accel[-1]+=,threads=2
 	[ -z "${SHARE:-}" ] || share=(-virtfs "local,path=/share,mount_tag=share,$ninep")
 	[ "$CPU" = none ] || model=(-plugin "/base/bin/lbr-model.so,cpu=$CPU")
-	# The sweep turns stepping on and off through a second serial port. Its clock
-	# follows the instructions, or timer ticks would take up all of a stepping CPU.
-	if [ "${FOR_SWEEP:-}" ]; then
+	# One CPU whose clock follows its instructions, so that timer ticks are as rare as on
+	# hardware. The sweep turns stepping on and off through the second serial port.
+	if [ "${INSTRUCTION_CLOCK:-}" ]; then
 		accel=(-accel tcg -icount "shift=0,sleep=off")
 		mkfifo "$CACHE/${1##*/}"/monitor.in
 		ln -s /dev/null "$CACHE/${1##*/}"/monitor.out

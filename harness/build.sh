@@ -40,24 +40,27 @@ check_out_series() {
 
 ensure_patched_source() {
 	ensure_root
+	check_qemu
 	ensure_source
 	[ "${SCRATCH:-}" ] || stage_series
 	once source "$(series_hash)" "Applying the series" check_out_series
 }
 
+config_text() { cat "$REPO"/harness/config/* "$BASE_DIR/config"; }
+
 # What a build of $KERNEL depends on
 kernel_key() {
 	{
 		[ "$KERNEL" = stock ] || series_hash
-		cat "$ROOT/.recipe" "$REPO"/harness/config/* "$REPO/harness/configure.sh"
+		cat "$ROOT/.recipe" "$REPO/harness/configure.sh"
+		config_text
 	} | sha256sum
 }
 
 configure_kernel() {
 	local fragments=(guest unused)
 	[ "$KERNEL" != debug ] || fragments+=(debug)
-	[ ! -e "$REPO/harness/config/$BASE" ] || fragments+=("$BASE")
-	in_root /repo/harness/configure.sh "${fragments[@]}"
+	in_root /repo/harness/configure.sh "${fragments[@]}" "/repo/bases/$BASE/config"
 }
 
 # The flag gives the same code and line numbers sooner. Nothing here looks for variables.
@@ -78,6 +81,7 @@ compile_programs() {
 	in_root make -C /repo/tools/bpf/lbrsnap OUTPUT=/base/bin/tool/
 	ln -sf tool/lbrsnap "$WORK/bin"
 	in_root make -C /repo/tests/tool O=/base/bin
+	in_root make -C /repo/tests/fixes O=/base/bin
 }
 
 # All that booting needs
@@ -108,7 +112,7 @@ compile_rig() {
 	# The headers of 5.10 have an unused variable.
 	in_root make -C /build M=/build/rig W=1 KCFLAGS='-Werror -Wno-error=unused-but-set-variable' \
 		LENT_FIRST_ID="$LENT_FIRST_ID" \
-		LEND_HEADER=/repo/tools/testing/selftests/bpf/test_kmods/bpf_test_lend.h modules
+		LEND_HEADER=/linux/tools/testing/selftests/bpf/test_kmods/bpf_test_lend.h modules
 }
 
 ensure_rig() {

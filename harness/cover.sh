@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Print the cover letter for the mails in a directory, with the figures in the docs.
 . "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/series.sh"
 
 mails=("$1"/*.patch)
 total=${#mails[@]}
@@ -22,5 +23,5 @@ for mail in "${mails[@]}"; do
 done
 echo
 # Several patches change some of the files.
-(cd / && git apply --numstat "${mails[@]}") | awk '{ added += $1; removed += $2; files += !seen[$3]++ }
+git_apply_to_files --numstat "${mails[@]}" | awk '{ added += $1; removed += $2; files += !seen[$3]++ }
 	END { printf " %d files changed, %d insertions(+), %d deletions(-)\n", files, added, removed }'

@@ -1,9 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
-# Turn a stored patch into a whole one. Run at the top of the checkout.
+# Turn a stored patch into a whole one. Run at the top of the checkout. The directory
+# "own" has the files that only this base adds.
 
 # The file as added lines; sets count.
 function added(path,    line, text, got) {
 	count = 0
+	if ((getline line <(own path)) >= 0)
+		close(path = own path)
 	while ((got = getline line <path) > 0) {
 		sub(/\r$/, "", line)
 		text = text "+" line "\n"

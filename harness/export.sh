@@ -5,19 +5,26 @@
 . "$(dirname "$0")/series.sh"
 
 tree=$(absolute "${TREE:-$WORK/tree}")
-stored=$REPO/patches/$BASE
+stored=$BASE_DIR/patches
 range=lbrsnap-base..HEAD
 tree_git() { plain_git -C "$tree" -c safe.directory="$tree" "$@"; }
 paths() { tree_git log --no-renames --format= --name-only --diff-filter="$1" $range | sort; }
 
-made_from=$(tree_git config lbrsnap.series 2>/dev/null) ||
-	die "$tree was not made by make tree. Run that first, or check TREE=."
+check_origin() {
+	local made_from
+	made_from=$(tree_git config lbrsnap.series 2>/dev/null) ||
+		die "$tree was not made by make tree. Run that first, or check TREE=."
+	[ "$made_from" = "$(series_hash)" ] ||
+		die "the series in this checkout has changed since make tree, and export would undo that." \
+			"Make a new tree and cherry-pick your commits into it."
+}
+
+stage_series
+# A new base has no patches that could be undone.
+[ -z "$(stored_patches)" ] || check_origin
 check_linux_version "$tree"
 check_clean "$tree"
-stage_series
-[ "$made_from" = "$(series_hash)" ] ||
-	die "the series in this checkout has changed since make tree, and export would undo that." \
-		"Make a new tree and cherry-pick your commits into it."
+tree_git rev-parse --quiet --verify lbrsnap-base >/dev/null || die "$tree has no tag lbrsnap-base."
 [ "$(tree_git rev-list $range)" ] || die "$tree has no commits after lbrsnap-base."
 [ -z "$(tree_git rev-list --merges $range)" ] || die "$tree has a merge. Rebase it onto lbrsnap-base."
 
@@ -31,11 +38,15 @@ done
 
 # Everything is made in $SCRATCH first, so that an error changes nothing.
 mkdir "$SCRATCH"/{mails,patches,files}
-tree_git format-patch --quiet --zero-commit --no-numbered --no-stat --no-signature --no-renames \
-	-o "$SCRATCH/mails" $range
+format_patches() {
+	tree_git format-patch --quiet --zero-commit --no-numbered --no-stat --no-signature --no-renames "$@" $range
+}
+format_patches -o "$SCRATCH/mails"
+format_patches -o "$SCRATCH/short" --unified=2
 without_offsets() { sed 's/^@@ .*/@@/' "$1"; }
 for mail in "$SCRATCH/mails"/*; do
 	name=${mail##*/}
+	[[ -z $SHORT_CONTEXT || ! $name =~ $SHORT_CONTEXT ]] || mail=$SCRATCH/short/$name
 	ENTRY=$SCRATCH/files/MAINTAINERS awk -f "$REPO/harness/collapse.awk" <"$mail" >"$SCRATCH/patches/$name"
 	# Another point release moves hunks. That is no change to the patch.
 	if [ -e "$stored/$name" ] &&
@@ -43,15 +54,23 @@ for mail in "$SCRATCH/mails"/*; do
 		cp "$stored/$name" "$SCRATCH/patches"
 	fi
 done
-paths A | tar -c -C "$tree" -T - | tar -x -C "$SCRATCH/files"
 
-added_files | sort >"$SCRATCH/added-before"
-rm "$stored"/*.patch
+# A file stays where it is. A new one is shared if the newest base adds it.
+for file in $(paths A); do
+	place=bases/$BASE/files/$file
+	[[ -e $REPO/$place || ($BASE != "${BASES[0]}" && ! -e $REPO/$file) ]] || place=$file
+	mkdir -p "$(dirname "$SCRATCH/files/$place")"
+	cp -p "$tree/$file" "$SCRATCH/files/$place"
+done
+
+stored_paths "$BASE_DIR" | sort >"$SCRATCH/stored-before"
+mkdir -p "$stored"
+rm -f "$stored"/*.patch
 cp "$SCRATCH/patches"/* "$stored"
-comm -23 "$SCRATCH/added-before" <(added_by_any_base) | (cd "$REPO" && xargs -r rm --)
 cp -R "$SCRATCH/files/." "$REPO"
+comm -23 "$SCRATCH/stored-before" <(stored_by_any_base) | (cd "$REPO" && xargs -r rm --)
 
-rm "$SCRATCH/series"/*
+rm -f "$SCRATCH/series"/*
 write_series "$SCRATCH/series"
 tree_git config lbrsnap.series "$(series_hash)"
 echo "Exported $(tree_git rev-list --count $range) patches. git status shows what changed."

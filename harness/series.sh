@@ -1,29 +1,51 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# From patches/$BASE and the files beside it to mails and commits.
+# From a base's patches and the files that they add to mails and commits.
 # docs/contributing.md describes the stored form. Needs lib.sh.
 
 need git git
 
-files_added_by() {
-	awk '/^diff --git/ { path = substr($4, 3) } /^new file mode/ { print path }' "$@" | tr -d '\r'
+# stored_patches [BASE_DIR]
+stored_patches() { find "${1:-$BASE_DIR}" -path '*/patches/*.patch' | sort; }
+
+# added_files [BASE_DIR]: the files that the stored patches add whole
+added_files() {
+	stored_patches "$@" | xargs -rd'\n' cat | tr -d '\r' |
+		awk '/^diff --git/ { path = substr($4, 3) } /^new file mode/ { print path }'
 }
 
-# The files that the stored patches add whole
-added_files() { files_added_by "$REPO/patches/$BASE"/*.patch; }
-added_by_any_base() { files_added_by "$REPO"/patches/*/*.patch | sort -u; }
+edited_files() { sed -n 's|^--- a/||p' "$BASE_DIR/patches"/*.patch | tr -d '\r' | sort -u; }
+
+# stored_paths BASE_DIR: where the checkout keeps each file that this base's patches add
+stored_paths() {
+	local file own=${1#"$REPO/"}/files
+	added_files "$1" | while read -r file; do
+		if [ -e "$REPO/$own/$file" ]; then echo "$own/$file"; else echo "$file"; fi
+	done
+}
+
+stored_by_any_base() {
+	local dir
+	for dir in "$REPO"/bases/*/; do stored_paths "${dir%/}"; done | sort -u
+}
+
+# git apply would take paths from the top of any repository that it finds itself in, and line
+# endings from the user's settings.
+git_apply_to_files() { GIT_DIR=/dev/null git -c core.autocrlf=false apply --whitespace=nowarn "$@"; }
 
 # write_series DIR, which exists
 write_series() {
-	local patches=("$REPO/patches/$BASE"/*.patch) patch mail number=0 total
+	local patches patch mail number=0 total
+	mapfile -t patches < <(stored_patches)
 	total=${#patches[@]}
 	for patch in "${patches[@]}"; do
 		number=$(printf '%0*d' ${#total} $((10#$number + 1)))
-		mail=$(cd "$REPO" && awk -v "number=$number/$total" -f harness/expand.awk <"$patch")
+		mail=$(cd "$REPO" && awk -v "number=$number/$total" -v "own=bases/$BASE/files/" \
+			-f harness/expand.awk <"$patch")
 		{
 			sed '/^diff --git/,$d' <<<"$mail"
 			echo ---
-			(cd / && git apply --stat --summary <<<"$mail")
+			git_apply_to_files --stat --summary <<<"$mail"
 			echo
 			sed -n '/^diff --git/,$p' <<<"$mail"
 		} >"$1/${patch##*/}"
@@ -42,10 +64,17 @@ series_hash() { cat "$SCRATCH/series"/* | sha256sum | cut -c1-32; }
 
 mail_header() { sed -n "s/^$1: //p" "$SCRATCH/headers"; }
 
+# commit_mail PARENT TREE: with the message that git mailinfo has split up
+commit_mail() {
+	{ mail_header Subject; echo; cat "$SCRATCH/body"; } | git stripspace |
+		GIT_AUTHOR_NAME=$(mail_header Author) GIT_AUTHOR_EMAIL=$(mail_header Email) \
+		GIT_AUTHOR_DATE=$(mail_header Date) git commit-tree -p "$1" "$2"
+}
+
 # commit_series GIT_TREE: commit the staged series on top of HEAD, and print the
 # last commit. No branch, index or file of the tree changes.
 commit_series() (
-	local mail commit
+	local mail commit tree
 	cd "$1" || exit
 	git var GIT_COMMITTER_IDENT &>/dev/null ||
 		export GIT_COMMITTER_NAME=lbrsnap GIT_COMMITTER_EMAIL=lbrsnap@example.org
@@ -54,12 +83,12 @@ commit_series() (
 	git read-tree "$commit"
 	for mail in "$SCRATCH/series"/*; do
 		git mailinfo "$SCRATCH/body" "$SCRATCH/diff" <"$mail" >"$SCRATCH/headers"
-		git apply --cached --whitespace=nowarn "$SCRATCH/diff" ||
+		git apply --cached --check --whitespace=nowarn "$SCRATCH/diff" ||
 			die "conflict: ${mail##*/} does not apply to $1, which is unchanged." \
 				"To merge by hand, use make mbox and git am --reject."
-		commit=$({ mail_header Subject; echo; cat "$SCRATCH/body"; } | git stripspace |
-			GIT_AUTHOR_NAME=$(mail_header Author) GIT_AUTHOR_EMAIL=$(mail_header Email) \
-			GIT_AUTHOR_DATE=$(mail_header Date) git commit-tree -p "$commit" "$(git write-tree)")
+		git apply --cached --whitespace=nowarn "$SCRATCH/diff" && tree=$(git write-tree) &&
+			commit=$(commit_mail "$commit" "$tree") && continue
+		die "cannot write to the repository of $1, for the reason above. Its files and branches are unchanged."
 	done
 	echo "$commit"
 )

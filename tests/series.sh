@@ -1,50 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# mbox, apply, tree and export, in a copy of the checkout. series.sh BASE_TREE
-# For speed, "Linux" is the part of the base that the series touches.
-. "$(dirname "$0")/../harness/lib.sh"
-. "$(dirname "$0")/../harness/series.sh"
-. "$(dirname "$0")/check.sh"
+# make mbox, tree and export
+. "$(dirname "$0")/copies.sh"
 
-tmp=$(mktemp -d)
-trap 'rm -rf "$tmp"' EXIT
-export GIT_CONFIG_GLOBAL=$tmp/gitconfig GIT_CONFIG_NOSYSTEM=1
-printf '[user]\nname = Test\nemail = test@example.org\n' >"$GIT_CONFIG_GLOBAL"
-
-mkdir "$tmp/base"
-sed -n 's|^--- a/||p' "$REPO/patches/$BASE"/*.patch | sort -u |
-	xargs git -C "$1" archive HEAD Makefile Kbuild | tar -x -C "$tmp/base"
-commit_all() { git -C "$1" add -Af && git -C "$1" commit -qm "${2:-change}"; }
-git init -q "$tmp/base"
-commit_all "$tmp/base"
-nr_patches=$(find "$REPO/patches/$BASE" -name '*.patch' | wc -l)
-edited=kernel/events/core.c
-added=kernel/events/branch_snapshot.c
-
-# Each test gets its own checkout and Linux, with spaces in their paths.
-fresh() {
-	cd "$(mktemp -d "$tmp/a test.XXXXXX")"
-	mkdir checkout
-	tar -c -C "$REPO" --exclude=./.git . | tar -x -C checkout
-	git init -q checkout
-	commit_all checkout
-	git clone -q "$tmp/base" linux
-	"$@"
-}
-
-mk() { MAKEFLAGS='' make -s -C checkout BASE="$BASE" CACHE="$PWD/cache" "$@"; }
-mk_tree() { mk "$1" LINUX=../linux TREE=../tree; }
-state() { git -C "$1" rev-parse HEAD; git -C "$1" status --porcelain --ignored; git -C "$1" diff; }
-unchanged() { git -C "$1" status --porcelain; [ -z "$(git -C "$1" status --porcelain)" ]; }
-
-# refused PATTERN DIR COMMAND...: and DIR stays as it was
-refused() {
-	local pattern=$1 dir=$2 before
-	shift 2
-	before=$(state "$dir")
-	gives 2 "$pattern" "$@"
-	[ "$(state "$dir")" = "$before" ]
-}
+nr_patches=$(find "$BASE_DIR/patches" -name '*.patch' | wc -l)
 
 git_am_takes_mbox() {
 	mk mbox O=./../out/
@@ -55,7 +14,7 @@ git_am_takes_mbox() {
 		awk '{ print $4 " +" $6 }')$" out/0000-cover-letter.eml
 	git -C linux am "$PWD"/out/*.patch
 	[ "$(git -C linux log --format=%B | grep -c '^Assisted-by: LLM$')" = "$nr_patches" ]
-	added_files | while read -r file; do cmp "checkout/$file" "linux/$file"; done
+	stored_paths "$BASE_DIR" | while read -r file; do cmp "checkout/$file" "linux/${file#bases/*/files/}"; done
 	diff <(grep -A"$(($(wc -l <checkout/MAINTAINERS) - 1))" -xF "$(head -1 checkout/MAINTAINERS)" \
 		linux/MAINTAINERS) checkout/MAINTAINERS
 
@@ -66,12 +25,13 @@ git_am_takes_mbox() {
 }
 
 every_file_is_in_a_patch() {
-	diff <(cd checkout && find Documentation arch include kernel tools -type f | sort) <(added_by_any_base)
+	diff <(cd checkout && find Documentation arch include kernel tools bases/*/files -type f | sort) \
+		<(stored_by_any_base)
 }
 
 takes_crlf() {
 	mk mbox O=../lf
-	sed -i 's/$/\r/' "checkout/$added" checkout/MAINTAINERS "checkout/patches/$BASE"/*
+	sed -i 's/$/\r/' "checkout/$added" checkout/MAINTAINERS "checkout/bases/$BASE/patches"/*
 	mk mbox O=../crlf
 	diff -r lf crlf
 }
@@ -84,23 +44,6 @@ mbox_keeps_edits() {
 	grep -qx mine out/0001-*
 }
 
-applies_without_git() {
-	rm -rf linux/.git
-	mk apply LINUX=../linux
-	cmp "checkout/$added" "linux/$added"
-}
-
-apply_refuses() {
-	local pattern=$1
-	shift
-	"$@"
-	refused "$pattern" linux mk apply LINUX=../linux
-}
-make_older() { sed -i 's/^VERSION = .*/VERSION = 4/' linux/Makefile; commit_all linux; }
-make_dirty() { echo >>linux/Kbuild; }
-make_late_conflict() { sed -i '/^BPF \[CORE\]\|^BROADCOM B44/s/$/ MOVED/' linux/MAINTAINERS; commit_all linux; }
-make_stray_file() { echo mine >"linux/$added"; echo '*' >linux/.git/info/exclude; }
-
 round_trip() {
 	# As in another point release, every hunk of this file has moved.
 	sed -i '1i /* moved */' "linux/$edited"
@@ -112,17 +55,31 @@ round_trip() {
 }
 
 export_brings_edits() {
+	local own=.
 	mk_tree tree
 	echo '/* new */' | tee -a "tree/$edited" >tree/kernel/events/new.c
 	commit_all tree "perf: Add something"
 	mk_tree export
-	cmp {tree,checkout}/kernel/events/new.c
+	[ "$BASE" = "${BASES[0]}" ] || own=bases/$BASE/files
+	cmp {tree,"checkout/$own"}/kernel/events/new.c
 	mk apply LINUX=../linux
 	[ "$(git -C linux rev-parse 'HEAD^{tree}')" = "$(git -C tree rev-parse 'HEAD^{tree}')" ]
 
 	git -C tree reset -q --hard HEAD~
 	mk_tree export
 	unchanged checkout
+}
+
+# As docs/new-base.md has it
+export_fills_new_base() {
+	mk mbox O=../out
+	git -C linux tag lbrsnap-base
+	git -C linux am -q "$PWD"/out/*.patch
+	rm "checkout/bases/$BASE/patches"/*.patch
+	mk export TREE=../linux
+	git clone -q "$tmp/base" applied
+	mk apply LINUX=../applied
+	diff -r --exclude=.git linux applied
 }
 
 export_wants_whole_files() {
@@ -140,29 +97,14 @@ neither_side_loses_work() {
 	refused 'exists, and is not a tree of the series' tree mk_tree tree
 }
 
-names_missing_tool() {
-	mkdir bin
-	for program in /usr/bin/*; do
-		[ "${program##*/}" = mmdebstrap ] || echo "$program"
-	done | xargs -d'\n' ln -st bin
-	PATH=$PWD/bin gives 2 'sudo apt-get install mmdebstrap' mk demo
-}
-
 check "git am takes the mbox, and apply makes the same commits" fresh git_am_takes_mbox
 check "every mirrored file is in a patch" fresh every_file_is_in_a_patch
 check "files saved with CRLF give the same mbox" fresh takes_crlf
 check "mbox overwrites no edited patch" fresh mbox_keeps_edits
 check "mbox wants O=" fresh gives 2 'make mbox O=DIR' mk mbox
 check "mbox refuses an unknown base" fresh gives 2 "Choose from: .*$BASE" mk mbox BASE=2.6 O=out
-check "apply works without git" fresh applies_without_git
-check "apply refuses a wrong version" fresh apply_refuses 'wrong version' make_older
-check "apply refuses a dirty tree" fresh apply_refuses 'dirty tree' make_dirty
-check "apply refuses a conflict in the last patch" fresh apply_refuses 'conflict: 00' make_late_conflict
-check "apply keeps an ignored file" fresh apply_refuses 'conflict: .* already has' make_stray_file
-check "apply refuses a second time" fresh apply_refuses 'applied already' mk apply LINUX=../linux
-check "apply refuses what is not Linux" fresh gives 2 'not the top of a Linux tree' mk apply LINUX=.
 check "tree and export make a round trip" fresh round_trip
 check "export brings a new patch back, and drops one" fresh export_brings_edits
+check "export fills a new base from any tree" fresh export_fills_new_base
 check "export wants each file added whole" fresh export_wants_whole_files
 check "tree and export lose no work" fresh neither_side_loses_work
-check "a missing prerequisite is named" fresh names_missing_tool

@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * For a kernel that has no kfuncs and no BTF for modules: lend a test module's
+ * functions to BPF programs all the same, with no test code in the kernel.
+ *
+ * A program calls one as the helper LENT_FIRST_ID plus its index, a number that
+ * is reserved and otherwise refused. A trampoline attaches to one under the name
+ * of a stand-in from vmlinux, whose arguments are at least as wide.
+ *
+ * The verifier checks no argument and sees no write, so pointers must be to
+ * global variables. Programs do not pin the module: close them first.
+ */
+#ifndef _BPF_TEST_LEND_H
+#define _BPF_TEST_LEND_H
+
+#include <linux/bpf.h>
+#include <linux/kprobes.h>
+#include <linux/workqueue.h>
+
+#define __bpf_kfunc		static noinline __used
+#define __bpf_kfunc_start_defs()
+#define __bpf_kfunc_end_defs()
+
+struct lent_function {
+	struct bpf_func_proto proto;
+	const char *stand_in;
+};
+
+#define LENT(function, name) { { .func = (void *)function, .ret_type = RET_INTEGER }, name }
+
+static const struct lent_function *lent_functions;
+static unsigned int nr_lent_functions;
+
+static inline int lend_note_argument(struct kretprobe_instance *hit, struct pt_regs *regs)
+{
+	*(unsigned long *)hit->data = regs_get_kernel_argument(regs, 0);
+	return 0;
+}
+
+static inline int lend_proto(struct kretprobe_instance *hit, struct pt_regs *regs)
+{
+	unsigned int index = *(unsigned long *)hit->data - LENT_FIRST_ID;
+
+	if (index < nr_lent_functions)
+		regs_set_return_value(regs, (unsigned long)&lent_functions[index].proto);
+	return 0;
+}
+
+static inline int lend_address(struct kretprobe_instance *hit, struct pt_regs *regs)
+{
+	const struct lent_function *lent;
+
+	for (lent = lent_functions; lent < lent_functions + nr_lent_functions; lent++)
+		if (lent->stand_in && !strcmp(lent->stand_in, *(const char **)hit->data))
+			regs_set_return_value(regs, (unsigned long)lent->proto.func);
+	return 0;
+}
+
+#define LEND_PROBE(function, on_return) (&(struct kretprobe){	\
+	.kp.symbol_name = function,				\
+	.entry_handler = lend_note_argument,			\
+	.handler = on_return,					\
+	.data_size = sizeof(unsigned long),			\
+})
+
+static struct kretprobe *lend_probes[] __maybe_unused = {
+	LEND_PROBE("bpf_tracing_func_proto", lend_proto),
+	LEND_PROBE("kallsyms_lookup_name", lend_address),
+};
+
+static inline int lend(const struct lent_function *functions, unsigned int nr)
+{
+	lent_functions = functions;
+	nr_lent_functions = nr;
+	return register_kretprobes(lend_probes, ARRAY_SIZE(lend_probes));
+}
+
+static inline void unlend(void)
+{
+	unregister_kretprobes(lend_probes, ARRAY_SIZE(lend_probes));
+
+	/* Until a closed program is freed, its trampoline remembers our address. */
+	rcu_barrier();
+	flush_scheduled_work();
+}
+
+#endif /* _BPF_TEST_LEND_H */

@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2034
+# What the harness and the tests know of this base. docs/new-base.md explains each fact.
+
+DEBIAN_SUITE=trixie
+SHORT_CONTEXT=''
+LBR_CPUS=(snb hsw skl spr zen4)
+HAS_MAINLINE_HELPER=yes
+HAS_KPROBE_MULTI=yes
+RUNS_BPFTRACE=yes
+FTRACE_GUARDS_KPROBES=yes
+LENT_FIRST_ID=''
+OWN_SUBTESTS=''
+HOOKLESS_SUBTESTS='fsession_|sleepable_on_event'
+MAINLINE_TEST_NEEDS_EARLY='snb hsw skl spr zen4'
+TOOL_FEXIT_WASTE=9
+STOCK_FEXIT_WASTE=''
