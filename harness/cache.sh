@@ -4,13 +4,14 @@
 # then renamed, so that an interrupted step is never half used.
 
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
+. "$(dirname "${BASH_SOURCE[0]}")/host.sh"
 
 ROOT=$CACHE/root
 WORK=$CACHE/$BASE
 need git git
 if [ "$LINUX" ]; then
 	check_linux_version "$LINUX"
-	[ -e "$LINUX/.git" ] || die "$LINUX is not a git tree. Run git init there and commit it."
+	has_commits "$LINUX" || die "$LINUX is not a git tree with a commit. Run git init there and commit it."
 	WORK+=-$(git -C "$LINUX" rev-parse --short=12 HEAD)
 fi
 
@@ -29,40 +30,12 @@ plain_git() { GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 git -c gc.auto=0
 in_root() {
 	local source=${KERNEL/debug/patched} user=()
 	source=$WORK/${source%%-*}
-	[ "$EUID" = 0 ] || user=(--map-root-user)
+	is_root || user=(--map-root-user)
 	[ -d "$source" ] || source=$ROOT/linux
 	mkdir -p "$WORK/$KERNEL.build" "$WORK/bin"
 	unshare --mount "${user[@]}" "$REPO/harness/enter.sh" "$ROOT" \
 		/dev:/dev /proc:/proc "$REPO:/repo" "$CACHE:/cache" "$WORK:/base" \
 		"$source:/linux" "$WORK/$KERNEL.build:/build" ${SHARE:+"$SHARE:/share"} -- "$@"
-}
-
-check_namespaces() {
-	if [ "$EUID" = 0 ]; then
-		unshare --mount true || die "cannot make a mount namespace. A container needs --privileged."
-	else
-		unshare --mount --map-root-user true ||
-			die "user namespaces are off. Turn them on with:" \
-				"sudo sysctl kernel.unprivileged_userns_clone=1"
-	fi
-}
-
-check_bootstrap_tools() {
-	need mmdebstrap mmdebstrap
-	[ -e /usr/share/keyrings/debian-archive-keyring.gpg ] ||
-		need debian-archive-keyring debian-archive-keyring
-	[ "$EUID" = 0 ] && return
-	need newuidmap uidmap
-	grep -qsE "^($(id -un)|$EUID):" /etc/subuid ||
-		die "you have no subordinate IDs. Add them with: sudo usermod" \
-			"--add-subuids 100000-165535 --add-subgids 100000-165535 $(id -un)"
-}
-
-# Nothing, which means mmdebstrap's default, if apt knows no Debian mirror
-apt_mirror() {
-	# shellcheck disable=SC2016 # apt expands it
-	apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' |
-		awk '/^http/ && !seen++'
 }
 
 bootstrap_root() {
@@ -80,26 +53,64 @@ bootstrap_root() {
 	mv "$ROOT.new" "$ROOT"
 }
 
+# Backports keep only the newest QEMU, and its plugin interface changes often.
+check_qemu() {
+	local known served
+	known=$(awk '$2 == "KNOWN_PLUGIN_VERSION" { print $3 + 0 }' "$REPO/model/plugin.c")
+	served=$(awk '$2 == "QEMU_PLUGIN_VERSION" { print $3 }' "$ROOT/usr/local/include/qemu-plugin.h")
+	[ "$served" = "$known" ] ||
+		die "$(in_root qemu-system-x86_64 --version | sed -n 1p) has version $served of the plugin" \
+			"interface, and the model knows only version $known. Update lbrsnap, or port" \
+			"model/plugin.c and model/guest.c to it."
+}
+
 ensure_root() {
 	local recipe
-	need unshare util-linux
 	check_namespaces
 	recipe=$(grep -h '^[^#]' "$REPO"/harness/{packages,backports.sh} | sha256sum)
 	[ "$(cat "$ROOT/.recipe" 2>/dev/null)" = "$recipe" ] && return
-	check_bootstrap_tools
+	install_bootstrap_tools
 	BACKPORTS=$(<"$REPO/harness/backports.sh") step "Making the toolchain" bootstrap_root "$recipe"
+}
+
+# is_served BASE: is its source in the cache, or can Debian's mirror give it?
+is_served() {
+	local answer
+	[ ! -d "$CACHE/$1/stock" ] || return 0
+	answer=$(in_root /repo/harness/download.sh "$1" version newest) ||
+		die "cannot ask the Debian mirror for Linux $1; see above. Check the network, and try again."
+	[ "$answer" ]
+}
+
+# gone BASE: the reason, for one that is not served
+gone() { echo "Debian no longer serves the source of Linux $1"; }
+
+# fall_back SCRIPT: unless the user named the base, start SCRIPT again on one that is served
+fall_back() {
+	local base
+	[ -z "$BASE_WAS_NAMED" ] || return 0
+	lock_cache
+	ensure_root
+	unlock_cache
+	for base in "${BASES[@]}" ''; do
+		[ "$base" ] ||
+			die "Debian serves the source of none of ${BASES[*]}. Name a git tree with BASE= and LINUX=DIR."
+		! is_served "$base" || break
+	done
+	[ "$base" != "$BASE" ] || return 0
+	say "$(gone "$BASE"), so this uses Linux $base. LINUX=DIR builds on a git tree of your own."
+	BASE=$base exec "$1"
 }
 
 import_source() {
 	local new=$WORK/stock.new
-	rm -rf "$new" "$WORK/download"
-	mkdir -p "$new" "$WORK/download"
+	rm -rf "$new"
+	mkdir -p "$new"
 	if [ "$LINUX" ]; then
 		git -C "$LINUX" archive HEAD | tar -x -C "$new"
 	else
-		in_root /repo/harness/download.sh "$BASE" /base/download /base/stock.new
+		in_root /repo/harness/download.sh "$BASE" unpack newest /base/stock.new
 	fi
-	rm -rf "$WORK/download"
 	echo "importing into git"
 	plain_git init -q -b base "$new"
 	# Every file counts as big, and so goes straight into one pack.
@@ -111,7 +122,10 @@ import_source() {
 
 ensure_source() {
 	[ -d "$WORK/stock" ] && return
-	[ "$LINUX" ] || ensure_root
+	if [ -z "$LINUX" ]; then
+		ensure_root
+		is_served "$BASE" || die "$(gone "$BASE"). Name a git tree of it with LINUX=DIR, or another BASE=."
+	fi
 	step "Fetching Linux $BASE" import_source
 	say "The base is $(base_version)"
 }

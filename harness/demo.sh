@@ -4,6 +4,7 @@
 . "$(dirname "$0")/build.sh"
 . "$(dirname "$0")/boot.sh"
 
+fall_back "$0"
 lock_cache
 ensure_guest
 unlock_cache

@@ -1,23 +1,36 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# In the toolchain: unpack Debian's kernel source. download.sh BASE SCRATCH_DIR TREE
+# In the toolchain: Debian's kernel source.
+#   download.sh BASE version newest|oldest       print that version, if there is one
+#   download.sh BASE unpack newest|oldest TREE
 set -eu
 
-# shellcheck source=base/7.3.sh
-. "$(dirname "$0")/base/$1.sh"
-suite=$DEBIAN_SUITE
+BASE=$1
+. "$(dirname "$0")/facts.sh"
+package=linux-source-$1
 
-cd "$2"
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
 mkdir lists
 mirror=$(awk '$1 == "deb" && $(NF - 1) == "trixie" { print $(NF - 2); exit }' /etc/apt/sources.list)
-apt=(apt-get -o APT::Sandbox::User=root -o "Dir::Etc::SourceList=$2/sources.list"
-	-o "Dir::State::Lists=$2/lists" -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache=)
+options=(-o APT::Sandbox::User=root -o "Dir::Etc::SourceList=$scratch/sources.list"
+	-o "Dir::State::Lists=$scratch/lists" -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache=)
 
-# Security updates have the newest point release, but not every mirror has them.
-echo "deb $mirror $suite main" >sources.list
-[[ $suite = *-backports ]] || echo "deb ${mirror%/}-security $suite-security main" >>sources.list
-"${apt[@]}" update || echo "Going on with the suites that answered"
+# Security updates have the newest point release, but not every mirror has them, nor for ever.
+echo "deb $mirror $DEBIAN_SUITE main" >sources.list
+[[ $DEBIAN_SUITE = *-backports || $3 = oldest ]] ||
+	echo "deb ${mirror%/}-security $DEBIAN_SUITE-security main" >>sources.list
+apt-get "${options[@]}" update >log 2>&1 || true
+version=$(apt-cache "${options[@]}" madison "$package" | awk 'NR == 1 { print $3 }')
 
-"${apt[@]}" download "linux-source-$1"
-dpkg -x ./*.deb .
-tar -xf "usr/src/linux-source-$1.tar.xz" -C "$3" --strip-components=1 --no-same-owner
+# A suite that is gone has no Release file. Any other error is a fault of the mirror or the network.
+if [ -z "$version" ] && grep -E '^E: |Failed to fetch' log | grep -v 'does not have a Release file' >&2; then
+	exit 1
+elif [ "$2" = version ]; then
+	echo "$version"
+else
+	apt-get "${options[@]}" download "$package"
+	dpkg -x ./*.deb .
+	tar -xf "usr/src/$package.tar.xz" -C "$4" --strip-components=1 --no-same-owner
+fi

@@ -8,6 +8,7 @@ SHARE=${SHARE:+$(absolute "$SHARE")}
 [[ -z $SHARE || -d $SHARE ]] || die "$SHARE is not a directory. Check SHARE=."
 [[ ${CMD:-} || -t 0 ]] || die "a shell needs a terminal. Give a command with CMD='...'."
 
+fall_back "$0"
 lock_cache
 ensure_selftests
 unlock_cache

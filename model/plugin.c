@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Feed the PMU model from QEMU's translated code. Written for version 7 of the
- * plugin API (QEMU 11.1). Usage: -plugin lbr-model.so,cpu=NAME
+ * Feed the PMU model from QEMU's translated code.
+ * Usage: -plugin lbr-model.so,cpu=NAME
  *
  * A branch ends its block and its target starts the next. So a block's last
  * instruction only leaves a note, which the next block or an interrupt picks up.
@@ -16,7 +16,10 @@
 #include "pmu.h"
 #include "refusal.h"
 
-QEMU_PLUGIN_EXPORT int qemu_plugin_version = QEMU_PLUGIN_VERSION;
+/* That of QEMU 11.1. The harness refuses a QEMU with another. */
+#define KNOWN_PLUGIN_VERSION	7
+
+QEMU_PLUGIN_EXPORT int qemu_plugin_version = KNOWN_PLUGIN_VERSION;
 
 /* It holds no address, because QEMU reuses blocks at other addresses. */
 union branch_note {

@@ -40,3 +40,60 @@ lists_targets() {
 	done
 }
 check "help lists every target" lists_targets
+
+# in_copy COMMAND...: in a copy of the checkout
+in_copy() {
+	local copy
+	copy=$(mktemp -d "$tmp/checkout.XXXXXX")
+	tar -c -C "$REPO" --exclude=./.git --format=posix . | tar -x -C "$copy"
+	cd "$copy"
+	"$@"
+}
+
+mk_here() { MAKEFLAGS='' make -s CACHE="$CACHE" "$@"; }
+
+# Debian has never had this one. It is the newest, and the only other is the one that is built.
+add_unserved_base() {
+	find bases -mindepth 1 -maxdepth 1 ! -name "$BASE" -exec rm -r {} +
+	cp -R "bases/$BASE" bases/99.0
+}
+
+falls_back() {
+	add_unserved_base
+	mk_here run CMD='uname -r' >out 2>&1
+	grep "no longer serves the source of Linux 99.0, so this uses Linux $BASE" out
+	grep "^$BASE\." out
+}
+
+skips_base() {
+	add_unserved_base
+	mk_here test ONLY=^model >out
+	grep '^skip every suite, 99.0: Debian no longer serves' out
+	grep "^ok model, $BASE: " out
+	tail -n 1 out | grep -E '^[1-9][0-9]* passed, 0 failed, 1 skipped$'
+	gives 2 'no longer serves the source of Linux 99.0. Name a git tree' mk_here demo BASE=99.0
+}
+
+# The mock stands for apt with a mirror whose Release file has expired.
+# shellcheck disable=SC2016 # for that script
+mirror_fault_is_not_gone() {
+	add_unserved_base
+	mkdir mocks
+	printf '%s\n' '#!/bin/sh' 'echo "E: Release file is expired"; exit 100' >mocks/apt-get
+	chmod +x mocks/apt-get
+	sed -i '/^set -eu/a PATH=/repo/mocks:$PATH' harness/download.sh
+	gives 2 'cannot ask the Debian mirror for Linux 99.0' mk_here test ONLY=^model
+}
+
+refuses_qemu() {
+	sed -i '/define KNOWN_PLUGIN_VERSION/s/[0-9]*$/1/' model/plugin.c
+	gives 2 'QEMU emulator version [0-9.]+ .* the model knows only version 1' mk_here demo BASE="$BASE" LINUX="$LINUX"
+}
+
+# With LINUX=, the base's own source may not be there to fall back on.
+if [ -z "$LINUX" ]; then
+	check "run falls back to a base that is served" in_copy falls_back
+	check "test skips a base that is gone" in_copy skips_base
+	check "a faulty mirror does not make a base count as gone" in_copy mirror_fault_is_not_gone
+fi
+check "demo refuses a QEMU with another plugin interface" in_copy refuses_qemu
