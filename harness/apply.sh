@@ -3,15 +3,17 @@
 # make apply LINUX=DIR: all of the series, or nothing
 . "$(dirname "$0")/lib.sh"
 . "$(dirname "$0")/series.sh"
+. "$(dirname "$0")/undo.sh"
 
 [ "$LINUX" ] || die "say which tree to patch: make apply LINUX=DIR"
+lock_tree
 check_linux_version "$LINUX"
 stage_series
 
 mapfile -t files < <(added_files)
 present=()
 for file in "${files[@]}"; do
-	[ ! -e "$LINUX/$file" ] || present+=("$file")
+	[[ ! -e $LINUX/$file && ! -L $LINUX/$file ]] || present+=("$file")
 done
 [ ${#present[@]} != ${#files[@]} ] ||
 	die "applied already: $LINUX has the series. To update it, start from the unpatched base."
@@ -19,16 +21,35 @@ done
 	die "conflict: $LINUX already has ${present[0]}, which the series adds." \
 		"Move it away, or start from the unpatched base."
 
-if [ -e "$LINUX/.git" ]; then
+# git's merge goes on after some failed writes.
+merge() {
+	git merge --quiet --ff-only --no-overwrite-ignore "$1" &&
+		[ -z "$(git status --porcelain --untracked-files=no)" ]
+}
+
+# In place, git would write a file once for each patch, and under other names.
+patch_copy() {
+	copy_edited_files "$SCRATCH/copy" &&
+		(cd "$SCRATCH/copy" && for mail in ../series/*; do git_apply_to_files "$mail" || exit; done)
+}
+
+# A file is replaced and not written over, as another tree may have a hard link to it.
+copy_back() {
+	{ edited_files; added_files; } | (cd "$SCRATCH/copy" && xargs cp --parents --remove-destination -t "$LINUX")
+}
+
+cd "$LINUX"
+if has_commits .; then
 	check_clean "$LINUX"
+	old_head=$(git rev-parse HEAD)
 	commit=$(commit_series "$LINUX")
-	git -C "$LINUX" merge --quiet --ff-only --no-overwrite-ignore "$commit"
-	git -C "$LINUX" --no-pager log --oneline --reverse ORIG_HEAD..HEAD
+	all_or_nothing "$old_head" merge "$commit"
+	git --no-pager log --oneline --reverse "$old_head..HEAD"
 else
-	# As one input, git checks every patch before it writes a file.
-	cat "$SCRATCH/series"/* |
-		GIT_CEILING_DIRECTORIES=${LINUX%/*} git -C "$LINUX" apply --whitespace=nowarn ||
+	patch_copy ||
 		die "conflict: the series does not apply to $LINUX, which is unchanged." \
 			"To merge by hand, use make mbox and patch -p1."
+	all_or_nothing '' copy_back
+	[ ! -e .git ] || say "The git tree has no commit to build on, so only its files have changed."
 fi
 echo "Applied the $BASE series to $LINUX"
