@@ -27,15 +27,13 @@ static void call(const struct setup *setup, long size, __u64 flags, long expecte
 {
 	struct branch_snapshot_plain__bss *bss = setup->skel->bss;
 	long filled = MAX(expected, 0);
-	int tries = MAX_TRIES;
 
 	bss->size = size;
 	bss->flags = flags;
 
 	/* Right after a task switch the LBR is not full. */
-	do {
-		memset(&bss->area, SENTINEL, sizeof(bss->area));
-	} while (branch_run(setup->skel->progs.call_helper) && bss->ret != expected && --tries);
+	BRANCH_RUN_UNSWITCHED(memset(&bss->area, SENTINEL, sizeof(bss->area)),
+			      branch_run(setup->skel->progs.call_helper));
 
 	printf("size %ld, flags %#llx\n", size, flags);
 	ASSERT_EQ(bss->ret, expected, "result");
@@ -122,6 +120,9 @@ static void test_sizes(int depth, bool jit, bool armed)
 		for (j = 0; j < ARRAY_SIZE(bad_flags); j++)
 			call(&setup, sizes[i], bad_flags[j], -EINVAL);
 	}
+
+	for (i = 0; i < ROUNDS; i++)
+		check_records(&setup, MAX_RECORDS * RECORD_SIZE);
 
 	if (fd >= 0)
 		close(fd);

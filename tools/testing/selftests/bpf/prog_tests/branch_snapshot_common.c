@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The fixture of the branch_snapshot_* tests. */
 #include <linux/stringify.h>
+#include <sys/resource.h>
 #include "branch_snapshot_common.h"
 #include "testing_helpers.h"
 
 #define MODULE	"bpf_test_branches"
+
+#define MAX_RETRIES	1000
+
+static int nr_runs, nr_repeated, repeated_in_a_row;
 
 #ifdef __x86_64__
 #include <cpuid.h>
@@ -173,6 +178,12 @@ int branch_env_pin(struct branch_env *env)
 void branch_env_unpin(struct branch_env *env)
 {
 	sched_setaffinity(0, sizeof(env->old_cpus), &env->old_cpus);
+
+	if (nr_runs)
+		printf("branch_snapshot: %d of %d runs were disturbed and repeated\n",
+		       nr_repeated, nr_runs);
+	nr_runs = 0;
+	nr_repeated = 0;
 }
 
 void branch_drop_unknown_hooks(struct bpf_object *obj)
@@ -254,17 +265,65 @@ bool branch_run_after_user_path(struct bpf_program *prog)
 	return !err || ASSERT_OK(err, "test_run");
 }
 
+bool branch_retry(bool disturbed)
+{
+	nr_runs++;
+	if (disturbed && repeated_in_a_row++ < MAX_RETRIES) {
+		nr_repeated++;
+		return true;
+	}
+
+	if (disturbed)
+		PRINT_FAIL("every run was disturbed\n");
+	repeated_in_a_row = 0;
+	return false;
+}
+
+long branch_switches(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nvcsw + usage.ru_nivcsw;
+}
+
+__u32 branch_interruptions(struct branch_env *env)
+{
+	branch_run(env->skel->progs.read_interruptions);
+	return env->skel->bss->interruptions;
+}
+
+bool branch_interrupted(struct branch_env *env, const struct shot *shot, int nr)
+{
+	struct shot *copy = &env->skel->bss->shot;
+
+	*copy = *shot;
+	return branch_run(env->skel->progs.examine) &&
+	       copy->nr_since_interrupt < MIN(nr, branch_count(shot));
+}
+
+bool branch_run_uninterrupted(struct branch_env *env, struct bpf_program *prog)
+{
+	const struct shot *shot = &env->skel->bss->shot;
+	bool ran;
+
+	do
+		ran = branch_run(prog);
+	while (branch_retry(ran && shot->interruptions));
+
+	return ran && !shot->interruptions;
+}
+
 bool branch_run_undisturbed(struct branch_env *env, struct bpf_program *prog, int nr)
 {
 	const struct shot *shot = &env->skel->bss->shot;
-	int i;
+	bool ran;
 
-	for (i = 0; i < MAX_TRIES && branch_run(prog); i++)
-		if (shot->nr_since_interrupt >= nr)
-			return true;
+	do
+		ran = branch_run(prog);
+	while (branch_retry(ran && shot->nr_since_interrupt < nr));
 
-	PRINT_FAIL("every run was interrupted\n");
-	return false;
+	return ran && shot->nr_since_interrupt >= nr;
 }
 
 void branch_check_recording(struct branch_env *env)
@@ -301,7 +360,7 @@ int branch_find(const struct shot *shot, const struct known_branch *known)
 	return -1;
 }
 
-void branch_check_path(const struct shot *shot, int first, const struct known_branch *path,
+bool branch_check_path(const struct shot *shot, int first, const struct known_branch *path,
 		       int len, __u32 types, bool typed)
 {
 	const struct perf_branch_entry *record = &shot->records[first];
@@ -309,17 +368,24 @@ void branch_check_path(const struct shot *shot, int first, const struct known_br
 	while (len--) {
 		if (!(types & 1 << path[len].type))
 			continue;
-		if (!ASSERT_LT(record - shot->records, branch_count(shot), "enough records"))
-			return;
 
-		ASSERT_EQ(record->from, path[len].from, "from");
-		ASSERT_EQ(record->to, path[len].to, "to");
-		ASSERT_EQ((int)record->mispred + record->predicted, 1, "prediction");
-		ASSERT_EQ((int)record->reserved, 0, "reserved");
-		if (typed)
-			ASSERT_EQ((int)record->type, path[len].type, "type");
+		if (record - shot->records >= branch_count(shot)) {
+			PRINT_FAIL("%d records end before branch %d\n", branch_count(shot), len);
+			return false;
+		}
+		if (!branch_is(record, &path[len]) || record->mispred == record->predicted ||
+		    record->reserved || (typed && record->type != path[len].type)) {
+			PRINT_FAIL("branch %d is %llx > %llx, type %llu\n", len, path[len].from,
+				   path[len].to, path[len].type);
+			PRINT_FAIL("its record is %llx > %llx, type %d, M %d, P %d, reserved %d\n",
+				   record->from, record->to, record->type, record->mispred,
+				   record->predicted, !!record->reserved);
+			return false;
+		}
 		record++;
 	}
+
+	return true;
 }
 
 bool branch_all_zero(const void *buf, size_t size)

@@ -13,8 +13,8 @@
 #define KERNEL_ANY	(BR(KERNEL) | BR(ANY))
 #define RECORD_SIZE	((long)sizeof(struct perf_branch_entry))
 
-/* How often to try again when an interrupt or a task switch disturbed a run */
-#define MAX_TRIES	100
+/* How many undisturbed runs a check takes, so that it sees a fault that is not in each */
+#define ROUNDS		50
 
 /* The last one is the loop's, and is not taken in the last round. */
 #define USER_PATH_LEN	8
@@ -70,6 +70,33 @@ int branch_arm(__u64 filter);
 
 bool branch_run(struct bpf_program *prog);
 bool branch_run_after_user_path(struct bpf_program *prog);
+
+/*
+ * Whether to repeat a run. @disturbed must be evidence of an interrupt, a task switch or
+ * the like, and never what the test asserts. Too many in a row fail the test, and
+ * branch_env_unpin() prints the total.
+ */
+bool branch_retry(bool disturbed);
+
+/* This thread's task switches so far */
+long branch_switches(void);
+/* A number that changes with those, and with each interrupt on this CPU */
+__u32 branch_interruptions(struct branch_env *env);
+
+/* Do the actions until this thread stays on its CPU during them. */
+#define BRANCH_RUN_UNSWITCHED(...) do {					\
+	long ___before;							\
+									\
+	do {								\
+		___before = branch_switches();				\
+		__VA_ARGS__;						\
+	} while (branch_retry(branch_switches() != ___before));		\
+} while (0)
+
+/* Is an interrupt among the @nr newest records? Only the filter "any" shows that. */
+bool branch_interrupted(struct branch_env *env, const struct shot *shot, int nr);
+/* Run a program that counts interruptions until it has none. */
+bool branch_run_uninterrupted(struct branch_env *env, struct bpf_program *prog);
 /* Run until no interrupt is among the @nr newest records of the shot. */
 bool branch_run_undisturbed(struct branch_env *env, struct bpf_program *prog, int nr);
 
@@ -84,7 +111,7 @@ bool branch_is(const struct perf_branch_entry *record, const struct known_branch
 /* The index of the newest record that is @known, or -1 */
 int branch_find(const struct shot *shot, const struct known_branch *known);
 /* The records from @first on must be those of @path, oldest first, that have one of @types. */
-void branch_check_path(const struct shot *shot, int first, const struct known_branch *path,
+bool branch_check_path(const struct shot *shot, int first, const struct known_branch *path,
 		       int len, __u32 types, bool typed);
 bool branch_all_zero(const void *buf, size_t size);
 

@@ -15,6 +15,16 @@
 #define TRACEPOINT_HOST	"__set_task_comm"
 #define MAX_LINKS	64
 
+/* The records that remain, as Documentation/bpf/branch_snapshot_early.rst has them */
+#define FEXIT_WASTE	0
+#define FENTRY_WASTE	1
+#define PROBE_WASTE	3
+/* Where the count depends on the kernel's entry code, or on other probes */
+#define ANY_WASTE	-1
+
+/* A function's return through up to two thunks, and the branch before it */
+#define RETURN_RECORDS	4
+
 enum place { AT_ENTRY, AT_EXIT, AT_TRACEPOINT, AT_SYSCALL };
 
 static struct branch_env fixture;
@@ -112,14 +122,15 @@ static int count_wasted(const struct shot *shot, enum place place)
 	return i;
 }
 
-static void check_held(enum shot_index index)
+static bool check_held(enum shot_index index)
 {
 	const struct shot *shot = &skel->bss->shots[index], *first = &skel->bss->shots[FIRST];
 
-	ASSERT_GT(shot->ret, 0, "records");
-	ASSERT_EQ(shot->status.reason, BPF_BRANCH_OK, "reason");
-	ASSERT_EQ(shot->status.flags, BPF_F_BRANCH_EARLY, "stopped early");
-	ASSERT_OK(memcmp(shot->records, first->records, sizeof(shot->records)), "same records");
+	return ASSERT_GT(shot->ret, 0, "records") &&
+	       ASSERT_EQ(shot->status.reason, BPF_BRANCH_OK, "reason") &&
+	       ASSERT_EQ(shot->status.flags, BPF_F_BRANCH_EARLY, "stopped early") &&
+	       ASSERT_OK(memcmp(shot->records, first->records, sizeof(shot->records)),
+			 "same records");
 }
 
 static void check_plain(enum shot_index index)
@@ -131,21 +142,29 @@ static void check_plain(enum shot_index index)
 	ASSERT_EQ(shot->status.flags, 0, "not stopped early");
 }
 
-/* With the programs attached. A negative @limit is none. */
+/* An interrupt just before the hook looks like waste. */
+static bool interrupted_at_hook(const struct shot *shot, int limit)
+{
+	return limit != ANY_WASTE && branch_interrupted(&fixture, shot, limit + RETURN_RECORDS);
+}
+
+/* With the programs attached */
 static void check_hook(enum place place, int limit)
 {
 	const struct shot *first = &skel->bss->shots[FIRST];
-	int tries = MAX_TRIES;
+	int i;
 
-	/* An interrupt just before the hook looks like waste. */
-	do
-		trigger(place);
-	while (--tries && (first->ret <= 0 || (limit >= 0 && count_wasted(first, place) > limit)));
+	for (i = 0; i < ROUNDS; i++) {
+		do
+			trigger(place);
+		while (branch_retry(interrupted_at_hook(first, limit)));
 
-	check_held(FIRST);
-	check_held(SECOND);
-	if (limit >= 0)
-		ASSERT_LE(count_wasted(first, place), limit, "wasted records");
+		if (!check_held(FIRST) || !check_held(SECOND))
+			break;
+		if (limit != ANY_WASTE &&
+		    !ASSERT_LE(count_wasted(first, place), limit, "wasted records"))
+			break;
+	}
 }
 
 static void check_nested_get_nothing(enum place place)
@@ -158,7 +177,7 @@ static void check_nested_get_nothing(enum place place)
 	    attach(skel->progs.nested_kretprobe) &&
 	    attach_if_known(skel->progs.nested_kretprobe_multi) &&
 	    attach(skel->progs.nested_raw_tp) && attach(skel->progs.nested_tracepoint))
-		check_hook(place, -1);
+		check_hook(place, ANY_WASTE);
 
 	skel->bss->provoke_nesting = false;
 	/* Inside some hooks, the kernel does not run the other three. */
@@ -176,21 +195,21 @@ static void test_hooks(void)
 		enum place place;
 		int limit;
 	} hooks[] = {
-		HOOK("fentry", fentry, AT_ENTRY, 1),
-		HOOK("fexit", fexit, AT_EXIT, 0),
-		HOOK("fsession_entry", fsession, AT_ENTRY, 1),
-		HOOK("fsession_exit", fsession, AT_EXIT, 0),
-		HOOK("raw_tp", raw_tp, AT_TRACEPOINT, 6),
-		HOOK("tp_btf", tp_btf, AT_TRACEPOINT, 6),
-		HOOK("tracepoint", tracepoint, AT_TRACEPOINT, 6),
-		HOOK("kprobe", kprobe, AT_ENTRY, 6),
-		HOOK("kretprobe", kretprobe, AT_EXIT, 6),
-		HOOK("kprobe_multi", kprobe_multi, AT_ENTRY, 6),
-		HOOK("kretprobe_multi", kretprobe_multi, AT_EXIT, 6),
-		HOOK("kprobe_session_entry", kprobe_session, AT_ENTRY, 6),
-		HOOK("kprobe_session_exit", kprobe_session, AT_EXIT, 6),
-		HOOK("syscall", syscall, AT_SYSCALL, -1),
-		HOOK("raw_syscall", raw_syscall, AT_SYSCALL, -1),
+		HOOK("fentry", fentry, AT_ENTRY, FENTRY_WASTE),
+		HOOK("fexit", fexit, AT_EXIT, FEXIT_WASTE),
+		HOOK("fsession_entry", fsession, AT_ENTRY, FENTRY_WASTE),
+		HOOK("fsession_exit", fsession, AT_EXIT, FEXIT_WASTE),
+		HOOK("raw_tp", raw_tp, AT_TRACEPOINT, PROBE_WASTE),
+		HOOK("tp_btf", tp_btf, AT_TRACEPOINT, PROBE_WASTE),
+		HOOK("tracepoint", tracepoint, AT_TRACEPOINT, PROBE_WASTE),
+		HOOK("kprobe", kprobe, AT_ENTRY, PROBE_WASTE),
+		HOOK("kretprobe", kretprobe, AT_EXIT, PROBE_WASTE),
+		HOOK("kprobe_multi", kprobe_multi, AT_ENTRY, PROBE_WASTE),
+		HOOK("kretprobe_multi", kretprobe_multi, AT_EXIT, PROBE_WASTE),
+		HOOK("kprobe_session_entry", kprobe_session, AT_ENTRY, PROBE_WASTE),
+		HOOK("kprobe_session_exit", kprobe_session, AT_EXIT, PROBE_WASTE),
+		HOOK("syscall", syscall, AT_SYSCALL, ANY_WASTE),
+		HOOK("raw_syscall", raw_syscall, AT_SYSCALL, ANY_WASTE),
 	};
 #undef HOOK
 	int i;
@@ -214,25 +233,28 @@ static void test_third_program(void)
 {
 	if (attach(skel->progs.early_fexit) && attach(skel->progs.plain_fexit) &&
 	    attach(skel->progs.noisy_fexit))
-		check_hook(AT_EXIT, 0);
+		check_hook(AT_EXIT, FEXIT_WASTE);
 }
 
 static void test_entry_and_exit(void)
 {
 	const struct known_branch *path = fixture.skel->bss->kernel_path;
 	const struct shot *shot = &skel->bss->shots[FIRST];
-	int tries = MAX_TRIES;
+	int span, i;
 
 	if (!attach(skel->progs.early_fentry) || !attach(skel->progs.early_fexit))
 		return;
 
-	do
-		trigger(AT_EXIT);
-	while (--tries && branch_find(shot, &path[0]) < 0);
+	for (i = 0; i < ROUNDS; i++) {
+		do
+			trigger(AT_EXIT);
+		while (branch_retry(interrupted_at_hook(shot, KERNEL_PATH_LEN)));
 
-	check_held(FIRST);
-	ASSERT_EQ(branch_find(shot, &path[0]) - branch_find(shot, &path[KERNEL_PATH_LEN - 1]),
-		  KERNEL_PATH_LEN - 1, "the function's own branches");
+		span = branch_find(shot, &path[0]) - branch_find(shot, &path[KERNEL_PATH_LEN - 1]);
+		if (!check_held(FIRST) ||
+		    !ASSERT_EQ(span, KERNEL_PATH_LEN - 1, "the function's own branches"))
+			break;
+	}
 }
 
 static void test_inside_function(void)
@@ -244,7 +266,7 @@ static void test_inside_function(void)
 	attr.probe_offset = path[2].to - ksym_get_addr_local(ksyms, FUNCTION);
 	if (attach_to_event(skel->progs.early_inside, &attr) &&
 	    attach_to_event(skel->progs.plain_inside, &attr)) {
-		check_hook(AT_ENTRY, -1);
+		check_hook(AT_ENTRY, ANY_WASTE);
 		check_held(NEIGHBOUR);
 	}
 }
@@ -252,19 +274,21 @@ static void test_inside_function(void)
 static void test_sys_enter(void)
 {
 	struct branch_tap tap;
-	int tries = MAX_TRIES;
+	int i;
 
 	if (!attach(skel->progs.early_sys_enter))
 		return;
-	check_hook(AT_SYSCALL, -1);
+	check_hook(AT_SYSCALL, ANY_WASTE);
 
 	/* The hold must not cost the events behind that tracepoint their stacks. */
 	if (!branch_tap_open(&tap, branch_tap_tracepoint("syscalls/sys_enter_getpgid", KERNEL_ANY)))
 		return;
-	do
+	for (i = 0; i < ROUNDS; i++) {
 		trigger(AT_SYSCALL);
-	while (branch_tap_read(&tap) && tap.shot.ret <= 0 && --tries);
-	ASSERT_GT(tap.shot.ret, 0, "records in a sample");
+		if (!ASSERT_EQ(branch_tap_read(&tap), 1, "samples") ||
+		    !ASSERT_GT(tap.shot.ret, 0, "records in a sample"))
+			break;
+	}
 	branch_tap_close(&tap);
 }
 
@@ -275,7 +299,7 @@ static void test_tail_call(void)
 	if (ASSERT_OK(bpf_map_update_elem(bpf_map__fd(skel->maps.tail_calls), &key, &callee, 0),
 		      "update") &&
 	    attach(skel->progs.tail_caller)) {
-		check_hook(AT_TRACEPOINT, 6);
+		check_hook(AT_TRACEPOINT, PROBE_WASTE);
 		check_held(NEIGHBOUR);
 	}
 }
@@ -285,7 +309,7 @@ static void test_sleepable_on_trampoline(void)
 {
 	if (attach(skel->progs.early_syscall_fentry) && attach_if_known(skel->progs.cookie_one) &&
 	    attach_if_known(skel->progs.cookie_two) && attach(skel->progs.sleepable_fentry)) {
-		check_hook(AT_SYSCALL, -1);
+		check_hook(AT_SYSCALL, ANY_WASTE);
 		check_plain(NEIGHBOUR);
 		ASSERT_EQ(skel->bss->cookie_mistakes, 0, "session cookies");
 	}
@@ -326,25 +350,28 @@ static void test_inherited_event(void)
 	detach_all();
 
 	if (attach(skel->progs.early_kprobe))
-		check_hook(AT_ENTRY, 6);
+		check_hook(AT_ENTRY, PROBE_WASTE);
 }
 
 /* perf's own samples, with no program attached */
 static void check_samples(struct perf_event_attr attr, enum place place)
 {
 	struct branch_tap tap;
-	int tries = MAX_TRIES;
+	int i;
 
 	if (!branch_tap_open(&tap, attr))
 		return;
 
-	do {
-		trigger(place);
-		ASSERT_EQ(branch_tap_read(&tap), 1, "samples");
-	} while (--tries && (tap.shot.ret <= 0 || count_wasted(&tap.shot, place) > 6));
+	for (i = 0; i < ROUNDS; i++) {
+		do {
+			trigger(place);
+			ASSERT_EQ(branch_tap_read(&tap), 1, "samples");
+		} while (branch_retry(interrupted_at_hook(&tap.shot, PROBE_WASTE)));
 
-	ASSERT_GT(branch_count(&tap.shot), 6, "records");
-	ASSERT_LE(count_wasted(&tap.shot, place), 6, "wasted records");
+		if (!ASSERT_GT(branch_count(&tap.shot), PROBE_WASTE, "records") ||
+		    !ASSERT_LE(count_wasted(&tap.shot, place), PROBE_WASTE, "wasted records"))
+			break;
+	}
 	branch_tap_close(&tap);
 }
 
@@ -428,7 +455,7 @@ static void test_full_trampoline(void)
 
 	ASSERT_EQ(err, -E2BIG, "full");
 	ASSERT_GE(nr_links, 36, "programs");
-	check_hook(AT_EXIT, 0);
+	check_hook(AT_EXIT, FEXIT_WASTE);
 }
 
 /* These need another event than the rest, or none. */
@@ -436,18 +463,20 @@ static void test_not_holdable(__u64 filter)
 {
 	struct perf_event_attr attr = branch_event_attr(filter);
 	const struct shot *shot = &skel->bss->shots[FIRST];
-	int fd = filter ? branch_event_open(&attr, 0) : -1, tries = MAX_TRIES;
+	int fd = filter ? branch_event_open(&attr, 0) : -1, i;
+	bool attached;
 
 	if (filter && fd < 0) {
 		branch_skip("this LBR has no call-stack mode");
 		return;
 	}
 
-	if (attach(skel->progs.early_fexit)) {
+	attached = attach(skel->progs.early_fexit);
+	for (i = 0; attached && i < ROUNDS; i++) {
 		/* An interrupt's calls may push the oldest entries out. */
 		do
 			trigger(AT_EXIT);
-		while (--tries && skel->bss->shots[SECOND].ret != shot->ret);
+		while (branch_retry(filter && shot->interruptions));
 
 		if (filter) {
 			check_plain(FIRST);

@@ -2,6 +2,7 @@
 /* Branch stacks in the samples of software events, tracepoints and kprobes. */
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include "branch_snapshot_tap.h"
 #include "test_kmods/bpf_test_nesting.h"
 #include "testing_helpers.h"
@@ -22,33 +23,47 @@ static void trigger(void)
 	branch_user_path_run(-1, untouched_page, sizeof(union bpf_attr), 1);
 }
 
-/* Trigger until the newest sample has at least the @nr newest branches of the path. */
+/* A task switch wipes the records, and another fault's sample would be newer. */
+static long switches_and_faults(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nvcsw + usage.ru_nivcsw + usage.ru_minflt + usage.ru_majflt;
+}
+
+/* The newest sample must have at least the @nr newest branches of the path. */
 static bool sample_path(struct branch_tap *tap, int nr)
 {
-	int i;
+	long before;
+	int samples;
 
-	for (i = 0; i < MAX_TRIES; i++) {
+	do {
+		branch_tap_read(tap);
+		before = switches_and_faults();
 		trigger();
-		if (branch_tap_read(tap) &&
-		    branch_find(&tap->shot, &branch_user_path[USER_PATH_LEN - 1 - nr]) >= 0)
-			return true;
-	}
+		samples = branch_tap_read(tap);
+	} while (branch_retry(switches_and_faults() > before + 1));
 
-	PRINT_FAIL("no sample has the path\n");
-	return false;
+	return ASSERT_GT(samples, 0, "samples") &&
+	       ASSERT_GE(branch_find(&tap->shot, &branch_user_path[USER_PATH_LEN - 1 - nr]), 0,
+			 "path in the sample");
 }
 
 static void check_user_path(struct branch_tap *tap)
 {
-	int i;
+	const struct perf_branch_entry *records = tap->shot.records;
+	int i, j;
 
-	if (!sample_path(tap, USER_PATH_LEN - 1))
-		return;
+	for (i = 0; i < ROUNDS && sample_path(tap, USER_PATH_LEN - 1); i++) {
+		if (!branch_check_path(&tap->shot, 0, branch_user_path, USER_PATH_LEN - 1, ~0U,
+				       false))
+			break;
 
-	branch_check_path(&tap->shot, 0, branch_user_path, USER_PATH_LEN - 1, ~0U, false);
-	for (i = 0; i < branch_count(&tap->shot); i++)
-		ASSERT_GT((__s64)(tap->shot.records[i].from | tap->shot.records[i].to), 0,
-			  "no kernel address");
+		for (j = 0; j < branch_count(&tap->shot); j++)
+			if ((__s64)(records[j].from | records[j].to) <= 0)
+				PRINT_FAIL("record %d has a kernel address\n", j);
+	}
 }
 
 static void check_empty(struct branch_tap *tap)
@@ -68,27 +83,54 @@ static void test_user_path(struct perf_event_attr attr)
 	}
 }
 
+static bool in_user_path(__u64 ip)
+{
+	return ip >= branch_user_path[0].from && ip <= branch_user_path[USER_PATH_LEN - 1].from;
+}
+
+/* Run the loop for so long that the newest sample is not from its first round. */
+static bool sample_loop(struct branch_tap *tap)
+{
+	long rounds;
+
+	for (rounds = 10000; rounds < 1000000000; rounds *= 2) {
+		branch_tap_read(tap);
+		branch_user_path_run(-1, NULL, 0, rounds);
+		if (branch_tap_read(tap) >= 2)
+			return true;
+	}
+
+	PRINT_FAIL("the timer gives no samples\n");
+	return false;
+}
+
 static void test_clock(__u64 clock)
 {
 	struct perf_event_attr attr = branch_tap_software(clock, USER_ANY);
 	struct branch_tap tap;
-	int i, found = -1;
+	long switches;
+	int found, i;
 
 	attr.sample_period = 1000000;
 	if (!branch_tap_open(&tap, attr))
 		return;
 
-	for (i = 0; i < 10000 && found < 0; i++) {
-		branch_user_path_run(-1, NULL, 0, 50000);
-		if (branch_tap_read(&tap))
-			found = branch_find(&tap.shot, &branch_user_path[USER_PATH_LEN - 2]);
-		if (found >= USER_PATH_LEN)
-			found = -1;
-	}
+	for (i = 0; i < ROUNDS; i++) {
+		/* The timer must have come in the loop, and a task switch wipes the records. */
+		do {
+			switches = branch_switches();
+			if (!sample_loop(&tap))
+				goto cleanup;
+		} while (branch_retry(!in_user_path(tap.ip) || branch_switches() != switches));
 
-	if (ASSERT_GE(found, 0, "sample in the path"))
-		branch_check_path(&tap.shot, found, branch_user_path, USER_PATH_LEN - 1, ~0U,
-				  false);
+		found = branch_find(&tap.shot, &branch_user_path[USER_PATH_LEN - 2]);
+		if (!ASSERT_GE(found, 0, "path in the sample") ||
+		    !ASSERT_LT(found, USER_PATH_LEN, "newest") ||
+		    !branch_check_path(&tap.shot, found, branch_user_path, USER_PATH_LEN - 1, ~0U,
+				       false))
+			break;
+	}
+cleanup:
 	branch_tap_close(&tap);
 }
 
@@ -262,38 +304,45 @@ static int newest_loop(const struct shot *shot)
 	return i - first;
 }
 
+/* Returns the number of samples that an undisturbed hit gives, or an error. */
+static int hit_in(struct branch_tap *tap, int fd, enum nesting_context context)
+{
+	int err, samples;
+	char text[32];
+
+	do {
+		snprintf(text, sizeof(text), "%d %ld", context, branch_switches());
+		err = pwrite(fd, text, strlen(text), 0) < 0 ? -errno : 0;
+		tap->nr_empty = 0;
+		samples = branch_tap_read(tap);
+	} while (branch_retry(err == -EAGAIN));
+
+	return err ?: samples;
+}
+
 static void check_context(struct branch_tap *tap, int fd, enum nesting_context context)
 {
-	char number = '0' + context;
-	int tries = MAX_TRIES, samples;
+	int i;
 
-	/* An interrupt may cut the loop in two, or push it out. */
-	do
-		samples = pwrite(fd, &number, 1, 0) == 1 ? branch_tap_read(tap) : -errno;
-	while (--tries && (samples != 1 || newest_loop(&tap->shot) != context + 1));
-
-	ASSERT_EQ(samples, 1, "samples");
-	ASSERT_EQ(newest_loop(&tap->shot), context + 1, "the branches of this hit");
+	for (i = 0; i < ROUNDS; i++)
+		if (!ASSERT_EQ(hit_in(tap, fd, context), 1, "samples") ||
+		    !ASSERT_EQ(newest_loop(&tap->shot), context + 1, "the branches of this hit"))
+			break;
 }
 
 /* With one buffer for both contexts, the inner hit would find it busy. */
 static void test_overlap(int fd)
 {
-	char number = '0' + IN_NMI_IN_SAMPLE;
-	int tries = MAX_TRIES, samples;
 	struct branch_tap tap;
+	int i;
 
 	if (!branch_tap_open(&tap, branch_tap_tracepoint(NESTING_HIT, USER_ANY)))
 		return;
 
-	/* A task switch empties both. */
-	do {
-		tap.nr_empty = 0;
-		samples = pwrite(fd, &number, 1, 0) == 1 ? branch_tap_read(&tap) : -errno;
-	} while (--tries && tap.nr_empty);
-
-	ASSERT_EQ(samples, 2, "samples");
-	ASSERT_EQ(tap.nr_empty, 0, "empty stacks");
+	for (i = 0; i < ROUNDS; i++)
+		if (!ASSERT_EQ(hit_in(&tap, fd, IN_NMI_IN_SAMPLE), 2, "samples") ||
+		    !ASSERT_EQ(tap.nr_empty, 0, "empty stacks"))
+			break;
 	branch_tap_close(&tap);
 }
 

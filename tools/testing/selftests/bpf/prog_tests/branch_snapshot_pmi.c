@@ -246,6 +246,7 @@ static void test_beside_pebs(struct branch_env *env)
 	};
 	struct sampler sampler = { .check = check_sample_in_path, .arg = &calls, .precise = true };
 	const struct shot *shot = &env->skel->bss->shot;
+	__u32 before;
 	int i;
 
 	if (env->amd || !(branch_read_number("/sys/devices/cpu/caps/max_precise") ?:
@@ -257,11 +258,17 @@ static void test_beside_pebs(struct branch_env *env)
 		return;
 
 	sample_path(&sampler);
-	for (i = 0; i < MAX_TRIES && branch_run_after_user_path(env->skel->progs.plain); i++)
-		if (branch_find(shot, &branch_user_path[2]) == 1)
-			break;
+	for (i = 0; i < ROUNDS; i++) {
+		/* The LBR is frozen while a PMI is on its way. */
+		do {
+			before = branch_interruptions(env);
+			branch_run_after_user_path(env->skel->progs.plain);
+		} while (branch_retry(branch_interruptions(env) != before));
 
-	branch_check_path(shot, 0, branch_user_path, USER_PATH_LEN - 1, calls.types, true);
+		if (!branch_check_path(shot, 0, branch_user_path, USER_PATH_LEN - 1, calls.types,
+				       true))
+			break;
+	}
 	sampler_stop(&sampler);
 }
 

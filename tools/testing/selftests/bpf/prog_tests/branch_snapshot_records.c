@@ -15,23 +15,18 @@ static void test_kernel_path(struct branch_env *env, struct bpf_program *prog, _
 {
 	const struct known_branch *path = env->skel->bss->kernel_path;
 	const struct shot *shot = &env->skel->bss->shot;
-	int fd = branch_arm(filter), first, oldest = 0, i;
+	int fd = branch_arm(filter), first, i;
 
 	if (fd < 0)
 		return;
 
-	while (!(types & 1 << path[oldest].type))
-		oldest++;
-
-	/* Some filters hide the return from an interrupt, but not its other branches. */
-	for (i = 0; i < MAX_TRIES && branch_run_undisturbed(env, prog, PATH_AND_CALLS); i++)
-		if (branch_find(shot, &path[oldest]) >= 0)
+	for (i = 0; i < ROUNDS && branch_run_uninterrupted(env, prog); i++) {
+		first = branch_find(shot, &path[KERNEL_PATH_LEN - 1]);
+		if (!ASSERT_GE(first, 0, "path found") ||
+		    !branch_check_path(shot, first, path, KERNEL_PATH_LEN, types,
+				       filter & BR(TYPE_SAVE)))
 			break;
-
-	first = branch_find(shot, &path[KERNEL_PATH_LEN - 1]);
-	if (ASSERT_GE(first, 0, "path found"))
-		branch_check_path(shot, first, path, KERNEL_PATH_LEN, types,
-				  filter & BR(TYPE_SAVE));
+	}
 	close(fd);
 }
 
@@ -117,22 +112,22 @@ static void test_user_path(struct branch_env *env, const struct branch_user_filt
 			   bool typed)
 {
 	const struct shot *shot = &env->skel->bss->shot;
-	int fd = branch_arm(filter->filter | (typed ? BR(TYPE_SAVE) : 0)), i, oldest = 0;
+	int fd = branch_arm(filter->filter | (typed ? BR(TYPE_SAVE) : 0)), i, j;
 
 	if (fd < 0)
 		return;
 
-	while (!(filter->types & 1 << branch_user_path[oldest].type))
-		oldest++;
-
-	/* A task switch wipes the oldest records first. */
-	for (i = 0; i < MAX_TRIES && branch_run_after_user_path(env->skel->progs.plain); i++)
-		if (branch_find(shot, &branch_user_path[oldest]) >= 0)
+	for (i = 0; i < ROUNDS; i++) {
+		/* A task switch wipes the records. */
+		BRANCH_RUN_UNSWITCHED(branch_run_after_user_path(env->skel->progs.plain));
+		if (!branch_check_path(shot, 0, branch_user_path, USER_PATH_LEN - 1, filter->types,
+				       typed))
 			break;
 
-	branch_check_path(shot, 0, branch_user_path, USER_PATH_LEN - 1, filter->types, typed);
-	for (i = 0; i < branch_count(shot); i++)
-		ASSERT_GT((__s64)shot->records[i].from, 0, "no kernel source");
+		for (j = 0; j < branch_count(shot); j++)
+			if ((__s64)shot->records[j].from <= 0)
+				PRINT_FAIL("record %d has a kernel source\n", j);
+	}
 	close(fd);
 }
 
@@ -171,22 +166,23 @@ static void check_against_unwinder(const struct shot *shot, const __u64 *return_
 static void test_call_stack(struct branch_env *env)
 {
 	const struct shot *first = &env->skel->bss->hook_shot, *second = &env->skel->bss->shot;
-	int fd = arm_call_stack(BR(KERNEL)), i;
+	struct bpf_program *prog = env->skel->progs.twice;
+	int fd = arm_call_stack(BR(KERNEL)), i, j;
 
 	if (fd < 0)
 		return;
 
 	/* An interrupt's calls may push the oldest entries out. */
-	for (i = 0; i < MAX_TRIES && branch_run(env->skel->progs.twice); i++)
-		if (first->ret == second->ret)
+	for (i = 0; i < ROUNDS && branch_run_uninterrupted(env, prog); i++) {
+		if (!ASSERT_GE(branch_count(first), 2, "depth") ||
+		    !ASSERT_EQ(second->ret, first->ret, "same depth"))
 			break;
 
-	ASSERT_GE(branch_count(first), 2, "depth");
-	ASSERT_EQ(second->ret, first->ret, "same depth");
-	ASSERT_TRUE(in_program(env->skel->progs.twice, second->records[0].from), "top");
-	for (i = 1; i < branch_count(first); i++)
-		ASSERT_EQ(second->records[i].from, first->records[i].from, "same caller");
-	check_against_unwinder(second, env->skel->bss->return_addresses);
+		ASSERT_TRUE(in_program(prog, second->records[0].from), "top");
+		for (j = 1; j < branch_count(first); j++)
+			ASSERT_EQ(second->records[j].from, first->records[j].from, "same caller");
+		check_against_unwinder(second, env->skel->bss->return_addresses);
+	}
 	close(fd);
 }
 
@@ -231,7 +227,8 @@ static void test_keeps_exceptions(struct branch_env *env)
 	struct shot *shot = &env->skel->bss->hook_shot;
 	struct bpf_link *link = NULL;
 	unsigned long long handler;
-	int fd, i, seen = 0;
+	int fd, err, i, seen = 0;
+	__u32 before;
 
 	if (!ASSERT_OK(kallsyms_find("asm_exc_page_fault", &handler), "kallsyms_find"))
 		return;
@@ -242,10 +239,12 @@ static void test_keeps_exceptions(struct branch_env *env)
 	if (!ASSERT_OK_PTR(link, "attach"))
 		goto cleanup;
 
-	/* The first run is slow, and so the likeliest to be interrupted. */
-	for (i = 0; i < 3; i++)
-		ASSERT_ERR(syscall(__NR_uname, NULL), "fault");
+	do {
+		before = branch_interruptions(env);
+		err = syscall(__NR_uname, NULL);
+	} while (branch_retry(branch_interruptions(env) != before));
 	bpf_link__destroy(link);
+	ASSERT_ERR(err, "fault");
 	ASSERT_GT(shot->runs, 0, "runs");
 
 	/* Whatever leaves the handler's first bytes was preceded by a way into them. */
@@ -264,23 +263,24 @@ cleanup:
 void serial_test_branch_snapshot_records(void)
 {
 	const struct branch_user_filter *filter;
+	struct bpf_program *after_path;
 	struct branch_env env;
 
 	if (!branch_env_setup(&env))
 		return;
+	after_path = env.skel->progs.after_path_counting;
 
 	if (test__start_subtest("kernel_any"))
-		test_kernel_path(&env, env.skel->progs.after_path, KERNEL_ANY, ~0U);
+		test_kernel_path(&env, after_path, KERNEL_ANY, ~0U);
 	if (test__start_subtest("kernel_sleepable") &&
 	    branch_has_hook(env.skel->progs.after_path_sleepable))
 		test_kernel_path(&env, env.skel->progs.after_path_sleepable, KERNEL_ANY, ~0U);
 	if (test__start_subtest("both_rings"))
-		test_kernel_path(&env, env.skel->progs.after_path, KERNEL_ANY | BR(USER), ~0U);
+		test_kernel_path(&env, after_path, KERNEL_ANY | BR(USER), ~0U);
 	if (test__start_subtest("kernel_types"))
-		test_kernel_path(&env, env.skel->progs.after_path, KERNEL_ANY | BR(TYPE_SAVE), ~0U);
+		test_kernel_path(&env, after_path, KERNEL_ANY | BR(TYPE_SAVE), ~0U);
 	if (test__start_subtest("kernel_cond"))
-		test_kernel_path(&env, env.skel->progs.after_path, BR(KERNEL) | BR(COND),
-				 1 << PERF_BR_COND);
+		test_kernel_path(&env, after_path, BR(KERNEL) | BR(COND), 1 << PERF_BR_COND);
 	if (test__start_subtest("kernel_returns"))
 		test_kernel_returns(&env);
 	if (test__start_subtest("no_waste"))

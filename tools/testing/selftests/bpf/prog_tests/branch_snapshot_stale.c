@@ -87,26 +87,43 @@ static void test_guest(struct branch_env *env)
 	close(fd);
 }
 
+static void prepare_run(struct branch_env *env, union bpf_attr *run)
+{
+	memset(run, 0, sizeof(*run));
+	run->test.prog_fd = bpf_program__fd(env->skel->progs.plain);
+}
+
+/* Returns the index of the path's indirect jump. It takes few branches, which fill the ring. */
+static int find_jump(struct branch_env *env, union bpf_attr *run, bool take_it)
+{
+	if (take_it)
+		branch_user_path_run(BPF_PROG_TEST_RUN, run, sizeof(*run), 1);
+	else
+		syscall(__NR_bpf, BPF_PROG_TEST_RUN, run, sizeof(*run));
+
+	return branch_find(&env->skel->bss->shot, &branch_user_path[USER_PATH_LEN - 2]);
+}
+
 /* With a rare kind of branch, nothing overwrites what the last arming left. */
 static void test_rearmed(struct branch_env *env)
 {
-	const struct known_branch *jump = &branch_user_path[USER_PATH_LEN - 2];
-	const struct shot *shot = &env->skel->bss->shot;
-	struct bpf_program *prog = env->skel->progs.plain;
-	int fd = branch_arm(BR(USER) | BR(IND_JUMP)), i, before = -1, err;
+	int fd = branch_arm(BR(USER) | BR(IND_JUMP)), i, before, after, err;
+	union bpf_attr run;
 
 	if (fd < 0)
 		return;
 
-	/* No logging until the second snapshot: stdio would flush the ring. */
-	for (i = 0; i < MAX_TRIES && before && branch_run_after_user_path(prog); i++)
-		before = branch_find(shot, jump);
-	err = ioctl(fd, PERF_EVENT_IOC_DISABLE) ?: ioctl(fd, PERF_EVENT_IOC_ENABLE);
-	branch_run(prog);
+	prepare_run(env, &run);
+	for (i = 0; i < ROUNDS; i++) {
+		BRANCH_RUN_UNSWITCHED(before = find_jump(env, &run, true),
+				      err = ioctl(fd, PERF_EVENT_IOC_DISABLE) ?:
+					    ioctl(fd, PERF_EVENT_IOC_ENABLE),
+				      after = find_jump(env, &run, false));
 
-	ASSERT_OK(err, "pause");
-	ASSERT_EQ(before, 0, "recorded while armed");
-	ASSERT_EQ(branch_find(shot, jump), -1, "gone after the pause");
+		if (!ASSERT_OK(err, "pause") || !ASSERT_EQ(before, 0, "recorded while armed") ||
+		    !ASSERT_EQ(after, -1, "gone after the pause"))
+			break;
+	}
 	close(fd);
 }
 
@@ -171,33 +188,38 @@ static void test_rejected_filter(struct branch_env *env)
 /* One event takes the LBR from another, with no pause and no task switch between. */
 static void test_filter_changed(struct branch_env *env)
 {
-	const struct known_branch *jump = &branch_user_path[USER_PATH_LEN - 2];
 	struct perf_event_attr attr = branch_event_attr(BR(USER) | BR(ANY));
 	const struct shot *shot = &env->skel->bss->shot;
-	int jumps = branch_arm(BR(USER) | BR(IND_JUMP)), all, before = -1, i;
+	int jumps = branch_arm(BR(USER) | BR(IND_JUMP)), all, before, after, i;
 	union bpf_attr run;
+	long switches;
 
+	prepare_run(env, &run);
 	attr.pinned = !env->amd;
 	all = branch_event_open(&attr, 0);
 	if (!ASSERT_OK_FD(all, "second event"))
 		goto cleanup;
 
-	memset(&run, 0, sizeof(run));
-	run.test.prog_fd = bpf_program__fd(env->skel->progs.plain);
+	for (i = 0; i < ROUNDS; i++) {
+		do {
+			ioctl(all, PERF_EVENT_IOC_DISABLE);
 
-	ioctl(all, PERF_EVENT_IOC_DISABLE);
-	for (i = 0; i < MAX_TRIES && before; i++) {
-		/* The first event gets the LBR back at a task switch. */
-		usleep(1);
-		branch_user_path_run(BPF_PROG_TEST_RUN, &run, sizeof(run), 1);
-		before = branch_find(shot, jump);
+			/* The first event gets the LBR back at a task switch. */
+			switches = branch_switches();
+			while (branch_switches() == switches)
+				usleep(1000);
+
+			switches = branch_switches();
+			before = find_jump(env, &run, true);
+			ioctl(all, PERF_EVENT_IOC_ENABLE);
+			after = find_jump(env, &run, false);
+		} while (branch_retry(branch_switches() != switches));
+
+		if (!ASSERT_EQ(before, 0, "recorded under the first filter") ||
+		    !ASSERT_GT(shot->ret, 0, "records under the second") ||
+		    !ASSERT_EQ(after, -1, "none of the first's among them"))
+			break;
 	}
-	ioctl(all, PERF_EVENT_IOC_ENABLE);
-	syscall(__NR_bpf, BPF_PROG_TEST_RUN, &run, sizeof(run));
-
-	ASSERT_EQ(before, 0, "recorded under the first filter");
-	ASSERT_GT(shot->ret, 0, "records under the second");
-	ASSERT_EQ(branch_find(shot, jump), -1, "none of the first's among them");
 	close(all);
 cleanup:
 	close(jumps);
@@ -206,18 +228,20 @@ cleanup:
 static void test_stopped_by_hardware(struct branch_env *env)
 {
 	struct shot *shot = &env->skel->bss->shot;
-	int fd = arm_and_fill(env), i;
+	int fd, i;
 
-	/* A task switch would start it again. */
-	for (i = 0; i < MAX_TRIES; i++) {
-		shot->controls_changed = 0;
-		if (!branch_run(env->skel->progs.after_foreign_stop) ||
-		    shot->status.reason == BPF_BRANCH_PAUSED)
-			break;
+	for (i = 0; i < ROUNDS; i++) {
+		fd = arm_and_fill(env);
+
+		/* A task switch or a PMI would start it again. */
+		do
+			shot->controls_changed = 0;
+		while (branch_retry(branch_run(env->skel->progs.after_foreign_stop) &&
+				    shot->interruptions));
+
+		check_empty(shot, BPF_BRANCH_PAUSED);
+		close(fd);
 	}
-
-	check_empty(shot, BPF_BRANCH_PAUSED);
-	close(fd);
 }
 
 static void test_nested(struct branch_env *env)

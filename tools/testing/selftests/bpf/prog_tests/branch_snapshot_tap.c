@@ -100,6 +100,7 @@ int branch_tap_read(struct branch_tap *tap)
 		}
 
 		tap->nr_empty += !sample.nr;
+		tap->ip = sample.ip;
 		tap->shot.ret = sample.nr * RECORD_SIZE;
 		memcpy(tap->shot.records, sample.records, tap->shot.ret);
 	}

@@ -11,6 +11,7 @@ struct branch_tap {
 	bool is_counter;
 	int nr_empty;	/* samples so far whose stack had no record */
 	struct perf_event_mmap_page *page;
+	__u64 ip;
 	struct shot shot;
 };
 

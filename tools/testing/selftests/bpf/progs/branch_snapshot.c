@@ -27,7 +27,7 @@ struct shot hook_shot;		/* by a program that it attaches */
 
 struct perf_branch_entry sample_before[MAX_RECORDS], sample_after[MAX_RECORDS];
 __u64 return_addresses[MAX_RECORDS];
-__u32 samples_changed;
+__u32 samples_changed, interruptions;
 __u32 depth, short_snapshots, empty_slots_counted;
 
 static __always_inline void take(struct shot *s, __u64 size)
@@ -56,15 +56,19 @@ static bool is_interrupt_return(__u64 address)
 	return (__u16)text == IRETQ || text == ERETS;
 }
 
-static void finish(struct shot *s)
+static void find_interrupt(struct shot *s)
 {
 	__u32 i;
-
-	bpf_get_branch_snapshot(&s->status, sizeof(s->status), BPF_F_BRANCH_STATUS);
 
 	for (i = 0; i < MAX_RECORDS && !is_interrupt_return(s->records[i].from); i++)
 		;
 	s->nr_since_interrupt = i;
+}
+
+static void finish(struct shot *s)
+{
+	bpf_get_branch_snapshot(&s->status, sizeof(s->status), BPF_F_BRANCH_STATUS);
+	find_interrupt(s);
 	s->runs++;
 }
 
@@ -98,6 +102,21 @@ int describe(void *ctx)
 	return 0;
 }
 
+/* For records that the test has put there */
+SEC(ON_DEMAND)
+int examine(void *ctx)
+{
+	find_interrupt(&shot);
+	return 0;
+}
+
+SEC(ON_DEMAND)
+int read_interruptions(void *ctx)
+{
+	interruptions = bpf_test_branches_interruptions();
+	return 0;
+}
+
 SEC(ON_DEMAND)
 int plain(void *ctx)
 {
@@ -113,10 +132,19 @@ int after_path(void *ctx)
 	return 0;
 }
 
+/* Some filters hide the return from an interrupt, but not its other branches. */
+SEC(ON_DEMAND)
+int after_path_counting(void *ctx)
+{
+	COUNTING_INTERRUPTIONS(&shot, take_after_path(&shot));
+	finish(&shot);
+	return 0;
+}
+
 SEC("syscall")
 int after_path_sleepable(void *ctx)
 {
-	take_after_path(&shot);
+	COUNTING_INTERRUPTIONS(&shot, take_after_path(&shot));
 	finish(&shot);
 	return 0;
 }
@@ -124,8 +152,8 @@ int after_path_sleepable(void *ctx)
 SEC(ON_DEMAND)
 int twice(void *ctx)
 {
-	take(&hook_shot, sizeof(shot.records));
-	take(&shot, sizeof(shot.records));
+	COUNTING_INTERRUPTIONS(&shot, take(&hook_shot, sizeof(shot.records)),
+			       take(&shot, sizeof(shot.records)));
 	finish(&shot);
 	bpf_get_stack(ctx, return_addresses, sizeof(return_addresses), 0);
 	return 0;
@@ -134,8 +162,7 @@ int twice(void *ctx)
 SEC(ON_DEMAND)
 int after_foreign_stop(void *ctx)
 {
-	bpf_test_branches_stop_lbr();
-	take_watching_controls(&shot);
+	COUNTING_INTERRUPTIONS(&shot, bpf_test_branches_stop_lbr(), take_watching_controls(&shot));
 	return 0;
 }
 

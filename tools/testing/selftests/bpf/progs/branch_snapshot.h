@@ -11,6 +11,7 @@ struct shot {
 	struct pmu_controls before, after;
 	__s64 ret;
 	__u32 nr_since_interrupt;	/* records newer than any interrupt return */
+	__u32 interruptions;		/* during the run, if its program counts them */
 	__u32 controls_changed;
 	__u32 runs;
 };
@@ -26,6 +27,7 @@ static void (*const bpf_test_branches_take)(void) = (void *)LENT_FIRST_ID;
 static void (*const bpf_test_branches_describe)(void *, __u32) = (void *)LENT_FIRST_ID + 1;
 static void (*const bpf_test_branches_controls)(void *) = (void *)LENT_FIRST_ID + 2;
 static void (*const bpf_test_branches_stop_lbr)(void) = (void *)LENT_FIRST_ID + 3;
+static __u32 (*const bpf_test_branches_interruptions)(void) = (void *)LENT_FIRST_ID + 4;
 #else
 #define PREEMPTIBLE_IF_POSSIBLE	"syscall"
 
@@ -33,7 +35,15 @@ __ksym void bpf_test_branches_take(void);
 __ksym void bpf_test_branches_describe(void *path, __u32 path__sz);
 __ksym void bpf_test_branches_controls(struct pmu_controls *controls);
 __ksym void bpf_test_branches_stop_lbr(void);
+__ksym __u32 bpf_test_branches_interruptions(void);
 #endif
+
+#define COUNTING_INTERRUPTIONS(shot, ...) do {					\
+	__u32 ___before = bpf_test_branches_interruptions();			\
+										\
+	__VA_ARGS__;								\
+	(shot)->interruptions = bpf_test_branches_interruptions() - ___before;	\
+} while (0)
 #endif
 
 #endif /* __BRANCH_SNAPSHOT_H */

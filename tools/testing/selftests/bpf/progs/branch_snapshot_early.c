@@ -232,6 +232,6 @@ NESTED(tracepoint, "tp/bpf_trace/bpf_trace_printk", 0)
 SEC(ON_DEMAND)
 int call_function(void *ctx)
 {
-	bpf_test_branches_take();
+	COUNTING_INTERRUPTIONS(&shots[FIRST], bpf_test_branches_take());
 	return 0;
 }

@@ -99,6 +99,11 @@ __bpf_kfunc void bpf_test_branches_stop_lbr(void)
 	native_wrmsrq(pmu.lbr_ctl, native_rdmsrq(pmu.lbr_ctl) & ~pmu.lbr_enable);
 }
 
+__bpf_kfunc u32 bpf_test_branches_interruptions(void)
+{
+	return count_interruptions();
+}
+
 __bpf_kfunc_end_defs();
 
 #ifdef LENT_FIRST_ID
@@ -107,6 +112,7 @@ static const struct lent_function lent[] = {
 	LENT(bpf_test_branches_describe, NULL),
 	LENT(bpf_test_branches_controls, CONTROLS_TARGET),
 	LENT(bpf_test_branches_stop_lbr, NULL),
+	LENT(bpf_test_branches_interruptions, NULL),
 };
 
 static int __init bpf_test_branches_init(void)
@@ -124,6 +130,7 @@ BTF_ID_FLAGS(func, bpf_test_branches_take)
 BTF_ID_FLAGS(func, bpf_test_branches_describe)
 BTF_ID_FLAGS(func, bpf_test_branches_controls)
 BTF_ID_FLAGS(func, bpf_test_branches_stop_lbr)
+BTF_ID_FLAGS(func, bpf_test_branches_interruptions)
 BTF_KFUNCS_END(bpf_test_branches_ids)
 
 static const struct btf_kfunc_id_set bpf_test_branches_set = {

@@ -30,4 +30,26 @@ struct pmu_controls {
 	__u64 lbr_ctl;
 };
 
+#if defined(__KERNEL__) && defined(CONFIG_X86_64)
+#include <linux/hardirq.h>
+#include <linux/kernel_stat.h>
+#include <linux/sched.h>
+
+/*
+ * A number that changes with each interrupt, NMI and task switch on this CPU. The sum
+ * of x86's own interrupts is not exported, so add up the words of their counters.
+ */
+static inline u32 count_interruptions(void)
+{
+	const u32 *counts = (const u32 *)raw_cpu_ptr(&irq_stat);
+	u32 sum = raw_cpu_read(kstat.irqs_sum) + current->nvcsw + current->nivcsw;
+	int i;
+
+	for (i = 0; i < sizeof(irq_stat) / sizeof(*counts); i++)
+		sum += READ_ONCE(counts[i]);
+
+	return sum;
+}
+#endif
+
 #endif /* _BPF_TEST_BRANCHES_H */

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Hit a tracepoint in the context whose number is written to the parameter "hit". */
+/*
+ * Hit a tracepoint in the context whose number is written to the parameter "hit". The
+ * write fails with EAGAIN if something else disturbed the hit. For IN_NMI_IN_SAMPLE,
+ * the writer's count of task switches follows the number.
+ */
 #include <linux/delay.h>
 #include <linux/interrupt.h>
 #include <linux/irq_work.h>
@@ -10,6 +14,8 @@
 #include <asm/apic.h>
 #include <asm/nmi.h>
 
+#include "bpf_test_branches.h"
+
 #define CREATE_TRACE_POINTS
 #include "bpf_test_nesting.h"
 
@@ -17,20 +23,24 @@
 #define MAX_WAIT_US		1000000
 
 static unsigned int wanted;
-static struct task_struct *sampled_task;
+static struct task_struct *writer, *sampled_task;
 static int nmi_cpu;
-static bool done, has_probe;
+static bool done, disturbed, has_probe;
 
 /* The loop's branch is taken @context + 1 times, which signs the sample. */
 static bool hit_if_wanted(enum nesting_context context)
 {
 	unsigned int rounds = context + 2;
+	u32 before;
 
 	if (context != wanted)
 		return false;
 
+	before = count_interruptions();
 	asm volatile("1: dec %%ecx; jnz 1b" : "+c" (rounds) : : "cc");
 	trace_bpf_test_nesting_hit(context);
+	/* A soft IRQ that was left to its thread is not in the writer's samples. */
+	disturbed = count_interruptions() != before || current != writer;
 	WRITE_ONCE(done, true);
 	return true;
 }
@@ -94,7 +104,7 @@ static struct kprobe sample_probe = {
 	.pre_handler	= on_sample,
 };
 
-static int hit_in_sample(void)
+static int hit_in_sample(unsigned long switches)
 {
 	/* The probe stays for the next try: this may sleep, which empties the LBR. */
 	int err = has_probe ? 0 : register_kprobe(&sample_probe);
@@ -106,13 +116,14 @@ static int hit_in_sample(void)
 	WRITE_ONCE(sampled_task, current);
 	trace_bpf_test_nesting_hit(IN_TASK);
 	WRITE_ONCE(sampled_task, NULL);
-	return done ? 0 : -EAGAIN;
+	disturbed = current->nvcsw + current->nivcsw != switches;
+	return 0;
 }
 
-static int hit_in_context(void)
+static int hit_in_context(unsigned long switches)
 {
 	if (wanted == IN_NMI_IN_SAMPLE)
-		return hit_in_sample();
+		return hit_in_sample(switches);
 	if (hit_if_wanted(IN_TASK))
 		return 0;
 
@@ -123,25 +134,30 @@ static int hit_in_context(void)
 
 	tasklet_kill(&soft_irq);
 	irq_work_sync(&hard_irq);
-	return done ? 0 : -EAGAIN;
+	return 0;
 }
 
 static int hit(const char *text, const struct kernel_param *param)
 {
-	int err = kstrtouint(text, 10, &wanted);
+	unsigned long switches = 0;
+	int err = sscanf(text, "%u %lu", &wanted, &switches) < 1;
 
 	if (err || wanted >= NR_NESTING_CONTEXTS)
 		return -EINVAL;
 
+	writer = current;
 	done = false;
 	nmi_cpu = -1;
 	err = register_nmi_handler(NMI_LOCAL, on_nmi, 0, KBUILD_MODNAME);
 	if (err)
 		return err;
 
-	err = hit_in_context();
+	err = hit_in_context(switches);
 	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
-	return err;
+	if (err || !done)
+		return err ?: -ETIMEDOUT;
+
+	return disturbed ? -EAGAIN : 0;
 }
 
 static const struct kernel_param_ops hit_ops = { .set = hit };
