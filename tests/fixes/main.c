@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Show a fault of the unpatched kernel, with nothing that the series adds. The status is 0
+ * if the kernel is right, FAULT_SEEN if it has the fault, and 1 if the test could not run.
+ */
+#include <err.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "fixes.h"
+#include "setup.h"
+
+#define FAULT_SEEN	3
+#define CASE(name)	{ #name, name }
+
+static const struct {
+	const char *name;
+	const char *(*run)(void);
+} cases[] = {
+	CASE(kernel_source), CASE(jump_type), CASE(old_records), CASE(rejected_filter),
+	CASE(stopped_filter), CASE(attach_again), CASE(buffer_on_error), CASE(unarmed_snapshot),
+	CASE(paused_snapshot), {},
+};
+
+int main(int argc, char **argv)
+{
+	if (!move_to(0, 0))
+		err(1, "cannot move to CPU 0");
+
+	for (int i = 0; argc == 2 && cases[i].name; i++) {
+		if (!strcmp(argv[1], cases[i].name)) {
+			const char *fault = cases[i].run();
+
+			puts(fault ?: "right");
+			return fault ? FAULT_SEEN : 0;
+		}
+	}
+
+	errx(1, "usage: lbr-fixes CASE");
+}

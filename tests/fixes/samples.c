@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Faults that show in the branch stacks of perf's samples */
+#include <err.h>
+#include <stdint.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "fixes.h"
+#include "setup.h"
+
+#define PERIOD		100003
+#define RING_PAGES	16
+#define MAX_SPINS	100000000
+#define MAX_TRIES	100
+
+struct sample {
+	struct perf_event_header header;
+	__u64 nr;
+	struct perf_branch_entry records[];
+};
+
+struct sampler {
+	int fd;
+	struct perf_event_mmap_page *page;
+};
+
+/* It starts disabled. */
+static struct sampler open_sampler(__u64 filter)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = PERF_TYPE_HARDWARE,
+		.config = PERF_COUNT_HW_CPU_CYCLES,
+		.sample_period = PERIOD,
+		.sample_type = PERF_SAMPLE_BRANCH_STACK,
+		.branch_sample_type = BR(USER) | filter,
+		.disabled = 1,
+		.pinned = 1,
+		.exclude_kernel = 1,
+	};
+	struct sampler sampler = { .fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0) };
+
+	sampler.page = mmap(NULL, (1 + RING_PAGES) * getpagesize(), PROT_READ | PROT_WRITE,
+			    MAP_SHARED | MAP_POPULATE, sampler.fd, 0);
+	if (sampler.page == MAP_FAILED)
+		err(1, "cannot open a sampling event");
+	return sampler;
+}
+
+static void enable(struct sampler sampler, bool on)
+{
+	if (ioctl(sampler.fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0))
+		err(1, "cannot switch the event");
+}
+
+static __u64 head(struct sampler sampler)
+{
+	return __atomic_load_n(&sampler.page->data_head, __ATOMIC_ACQUIRE);
+}
+
+/* Repeat @work until a sample comes. The ring is never read, and so never wraps. */
+static const struct sample *next_sample(struct sampler sampler, void (*work)(void))
+{
+	__u64 start = head(sampler);
+	const struct sample *sample = (void *)sampler.page + sampler.page->data_offset + start;
+
+	for (int i = 0; i < MAX_SPINS && head(sampler) == start; i++)
+		work();
+
+	if (sample->header.type != PERF_RECORD_SAMPLE)
+		errx(1, "no sample came");
+	return sample;
+}
+
+static const struct sample *sample_of(__u64 filter, void (*work)(void))
+{
+	struct sampler sampler = open_sampler(filter);
+	const struct sample *sample;
+
+	enable(sampler, true);
+	sample = next_sample(sampler, work);
+	if (!sample->nr)
+		errx(1, "the sample has no records");
+	return sample;
+}
+
+static uintptr_t jump_target;
+
+static void jump_indirectly(void)
+{
+	asm volatile("lea 1f(%%rip), %0; jmp *%0; int3; 1:" : "=r" (jump_target));
+}
+
+static void call_kernel(void)
+{
+	syscall(SYS_getppid);
+}
+
+static void spin(void)
+{
+}
+
+static const struct perf_branch_entry *find_jump(const struct sample *sample)
+{
+	for (__u64 i = 0; i < sample->nr; i++)
+		if (sample->records[i].to == jump_target)
+			return &sample->records[i];
+
+	return NULL;
+}
+
+static long task_switches(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nvcsw + usage.ru_nivcsw;
+}
+
+const char *kernel_source(void)
+{
+	const struct sample *sample = sample_of(BR(ANY), call_kernel);
+
+	for (__u64 i = 0; i < sample->nr; i++)
+		if ((__s64)sample->records[i].from < 0)
+			return "a user-only branch stack has a kernel address";
+
+	return NULL;
+}
+
+const char *jump_type(void)
+{
+	const struct perf_branch_entry *jump =
+		find_jump(sample_of(BR(ANY) | BR(NO_TX) | BR(TYPE_SAVE), jump_indirectly));
+
+	if (!jump)
+		errx(1, "the sample lacks the jump");
+	return jump->type == PERF_BR_IND ? NULL : "an indirect jump has another type";
+}
+
+/* With so rare a kind of branch, nothing overwrites the jump. */
+const char *old_records(void)
+{
+	struct sampler sampler = open_sampler(BR(IND_JUMP));
+
+	enable(sampler, true);
+	for (int try = 0; try < MAX_TRIES; try++) {
+		const struct sample *before, *after;
+		long switches = task_switches();
+
+		jump_indirectly();
+		before = next_sample(sampler, spin);
+		enable(sampler, false);
+		enable(sampler, true);
+		after = next_sample(sampler, spin);
+
+		/* That wipes the ring on any kernel. */
+		if (task_switches() != switches)
+			continue;
+		if (!find_jump(before))
+			errx(1, "the jump was not recorded");
+		return find_jump(after) ? "a sample has a branch from before the pause" : NULL;
+	}
+
+	errx(1, "a task switch disturbed every try");
+}
+
+static const char *beside_other_filter(bool stop_it)
+{
+	struct sampler sampler = open_sampler(BR(ANY_CALL));
+	const struct sample *sample;
+
+	enable(sampler, true);
+	for (int try = 0; try < MAX_TRIES; try++) {
+		int other = open_cycles(0, -1, KERNEL_ANY, 0);
+		long switches = task_switches();
+
+		if (stop_it)
+			ioctl(other, PERF_EVENT_IOC_DISABLE, 0);
+		sample = next_sample(sampler, spin);
+
+		/* That sets the filter anew on any kernel. */
+		if (task_switches() == switches)
+			return sample->nr && (__s64)sample->records[0].to > 0 ?
+			       NULL : "another event's filter has taken a sample's records";
+		close(other);
+	}
+
+	errx(1, "a task switch disturbed every try");
+}
+
+/* On Intel, the second event does not fit. */
+const char *rejected_filter(void)
+{
+	return beside_other_filter(false);
+}
+
+/* On AMD it wins, but only while it runs. */
+const char *stopped_filter(void)
+{
+	return beside_other_filter(true);
+}
