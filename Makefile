@@ -16,16 +16,18 @@ Use the series
 Change the series
   make tree [TREE=DIR]      make a kernel git tree with one commit a patch
   make export [TREE=DIR]    bring that tree's commits back into this checkout
+  make ports [ONLY=REGEX]   record that the older bases' patches have caught up
 
 Check it
   make test                 linters, unit tests, and the selftests on modelled CPUs
-  make test-full            also other kernels, the whole sweep and soak, and mutants
+  make test-full            also other kernels, the whole sweep and soak, and mutants;
+                            it resumes where an earlier run stopped
   make bench                count MSR accesses, instructions and wasted records
   make hwtest [O=DIR]       test this machine's own kernel and CPU, and write a report
 
 Settings
-  BASE=7.3                  kernel series, one of: $(notdir $(wildcard patches/*))
-                            without it, make test runs a part on each
+  BASE=NAME                 kernel series, one of: $(notdir $(wildcard bases/*))
+                            the default is the newest; make test runs a part on each
   CPU=skl                   for demo and run: snb, hsw, skl, spr, zen4, v1 or none
   KERNEL=patched            kernel for demo and run: patched, stock or debug
   SHARE=DIR                 show DIR in the guest as /share, writable
@@ -46,20 +48,17 @@ override PREFIX := $(value PREFIX)
 override DESTDIR := $(value DESTDIR)
 export $(SETTINGS) PREFIX DESTDIR HELP
 
-.PHONY: help demo run install deb mbox apply tree export test test-full bench hwtest
+.PHONY: help demo run install deb mbox apply tree export ports test test-full bench hwtest
 .NOTPARALLEL:
 
 help:
 	@printf '%s\n' "$$HELP"
 
-demo run install deb mbox apply tree export hwtest:
+demo run install deb mbox apply tree export ports hwtest:
 	@harness/$@.sh
 
-test:
-	@tests/all.sh
-
-test-full:
-	@tests/all.sh full
+test test-full:
+	@tests/all.sh $@
 
 bench:
 	@bench/run.sh

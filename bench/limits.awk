@@ -6,7 +6,21 @@
 #   bystander mode    event   reads  writes  instructions
 #   profiler  mode    empty   samples
 
-BEGIN { FS = "\t" }
+BEGIN {
+	FS = "\t"
+
+	# The base's limits: a hook, and newest/anywhere for each filter and mode
+	while (waste_file && (getline line <waste_file) > 0) {
+		if (line ~ /^#/ || split(line, cells, /\t+/) != 5)
+			continue
+		nr_hooks++
+		nr_fexit_variants += cells[1] ~ /^fexit,/
+		waste_limit[cells[1], "any", "plain"] = cells[2]
+		waste_limit[cells[1], "any", "early"] = cells[3]
+		waste_limit[cells[1], "any_return", "plain"] = cells[4]
+		waste_limit[cells[1], "any_return", "early"] = cells[5]
+	}
+}
 
 { cpu = $1; kernel = $2; row = $3; within = 1; limit = "-" }
 
@@ -30,28 +44,22 @@ row == "cost" {
 row == "waste" {
 	mode = $4; filter = $5; hook = $6; newest = $7; anywhere = $8; got = $9
 
-	if (mode == "plain") {
-		# Not "newest", which ends early where the tracer runs code that the call runs too.
-		without_flag[cpu, kernel, filter, hook] = anywhere
-		if (hook == "fexit" && filter == "any" && fexit_waste)
-			limit = fexit_waste
-	} else if (hook ~ /^syscalls:|int3/) {
-		limit = without_flag[cpu, kernel, filter, hook]
-	} else {
-		limit = hook ~ /^fexit/ ? 0 : hook == "fentry" ? 1 : 6
-	}
-
-	within = got > 0 && (limit == "-" || newest <= limit)
+	# A hook without a limit is over it.
+	limit = waste_limit[hook, filter, mode]
+	within = got > 0 && split(limit, most, "/") == 2 && newest <= most[1] + 0 && anywhere <= most[2] + 0
 }
 
 row == "unread" {
 	mode = $4; hook = $5; reads = $6; writes = $7; instructions = $8
 
-	# A session runs twice.
-	limit = mode != "early" ? 0 : hook ~ /session/ ? 4 : 2
-	if (mode == "shared")
-		limit = "-"
-	within = limit == "-" || (reads <= limit && writes <= limit)
+	# A session runs twice. A return probe has two ways in, which others' early programs stop.
+	if (mode == "early")
+		limit = hook ~ /session/ ? 4 : 2
+	else if (mode == "shared")
+		limit = hook ~ /session|kretprobe/ ? 4 : hook ~ /kprobe/ ? 2 : 0
+	else
+		limit = 0
+	within = instructions > 0 && reads <= limit && writes <= limit
 }
 
 row == "bystander" {

@@ -120,9 +120,12 @@ int main(int argc, char **argv)
 	if (!on_model)
 		errx(1, "this needs the LBR model. Use make bench.");
 
+	measure_bystanders();
+	if (argc == 2 && !strcmp(argv[1], "--bystanders-only"))
+		return 0;
+
 	if (kernel_has_helper())
 		measure_cost();
-	measure_bystanders();
 	if (argc < 2 || strcmp(argv[1], "--cost-only"))
 		measure_hooks();
 	return 0;

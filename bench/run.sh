@@ -4,6 +4,7 @@
 . "$(dirname "$0")/../harness/build.sh"
 . "$(dirname "$0")/../harness/boot.sh"
 
+fall_back "$0"
 lock_cache
 for KERNEL in stock patched; do
 	ensure_guest
@@ -33,7 +34,7 @@ awk -f "$REPO/bench/limits.awk" -f "$REPO/bench/picture.awk" "$SCRATCH/counts" >
 say "The picture for docs/ is $CACHE/waste.svg"
 
 echo "$(base_version). Exact counts from the LBR model, not from silicon."
-awk -v fexit_waste="$FEXIT_WASTE" -f "$REPO/bench/limits.awk" -f "$REPO/bench/report.awk" "$SCRATCH/counts"
+awk -v waste_file="$BASE_DIR/waste" -f "$REPO/bench/limits.awk" -f "$REPO/bench/report.awk" "$SCRATCH/counts"
 
 printf '\nThe tool, on skl\n\n'
 echo '| kernel | one traced call, million instructions | addr2line -i | kB after 10,000 calls | after 1,000,000 |'

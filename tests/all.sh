@@ -1,34 +1,60 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# make test, and with "full", make test-full
-one_base=${BASE:-}${LINUX:-}
-. "$(dirname "$0")/../harness/lib.sh"
+# all.sh test | test-full
+. "$(dirname "$0")/../harness/cache.sh"
+. "$(dirname "$0")/table.sh"
+. "$(dirname "$0")/wanted.sh"
 
+target=$1 served=()
 log=$(mktemp)
 results=$(mktemp)
 trap 'rm -f "$log" "$results"' EXIT
+report() { tee -a "$results"; }
 
-# run BASE [MODE]
+# run BASE ROLE
 run() {
-	BASE=$1 "$REPO/tests/run.sh" "${2:-}" | tee "$log" | grep --line-buffered -v '^row'
-	[ "${PIPESTATUS[0]}" = 0 ] || echo "not ok a build step for $1 failed" >>"$log"
-	! grep -q '^row' "$log" ||
-		sed -n 's/^row\t//p' "$log" | sort -s -k1,1 | awk -f "$REPO/proof/report.awk"
+	{ BASE=$1 "$REPO/tests/run.sh" "$target" "$2" || echo "not ok a build step for $1 failed"; } |
+		tee "$log" | { grep --line-buffered -v '^row' || true; }
+	sed -n 's/^row\t//p' "$log" | sort -s -k1,1 | awk -f "$REPO/proof/report.awk"
 	cat "$log" >>"$results"
 }
 
-set +e
-if [ "$one_base" ]; then
-	run "$BASE" "${1:-}"
-else
-	run "$BASE" "${1:-first}"
-	run 5.10 "${1:-short}"
-	run 6.12 compile
+grep -E -- "${ONLY:-}" /dev/null || [ $? = 1 ] || die "ONLY=${ONLY@Q} is no regular expression."
+lock_cache
+ensure_root
+unlock_cache
+
+[ -z "$BASE_WAS_NAMED" ] && candidates=("${BASES[@]}") || candidates=("$BASE")
+for base in "${candidates[@]}"; do
+	if [ "$LINUX" ] || is_served "$base"; then
+		served+=("$base")
+	else
+		echo "skip every suite, $base: $(gone "$base"). Run: make $target BASE=$base LINUX=DIR" | report
+	fi
+done
+
+if [[ $BASE_WAS_NAMED && ${#served[@]} = 1 ]]; then
+	run "$BASE" named
+elif [ ${#served[@]} != 0 ]; then
+	[ "${served[0]}" = "$BASE" ] || say "Linux ${served[0]} takes the place of $BASE."
+	run "${served[0]}" main
+	[ ${#served[@]} = 1 ] || run "${served[-1]}" oldest
+	for ((n = 1; n < ${#served[@]} - 1; n++)); do run "${served[n]}" other; done
 fi
-grep -qE '^(not )?ok ' "$results" || echo "not ok the name of no suite matches ${ONLY@Q}" >>"$results"
+
+# Only a run of everything can show that a test is missing.
+if [[ -z ${ONLY:-} && ${#served[@]} = "${#BASES[@]}" ]]; then
+	account "$target" "$results" >"$log"
+	report <"$log"
+elif [[ -z ${ONLY:-} && -z $BASE_WAS_NAMED ]]; then
+	echo "skip the search for tests that gave no result: it needs the results of every base" | report
+fi
+grep -qE '^(not )?ok ' "$results" ||
+	echo "not ok nothing ran${ONLY:+. Does ${ONLY@Q} match a suite in tests/suites?}" >>"$results"
 
 echo
-grep '^not ok ' "$results"
+grep '^not ok ' "$results" || true
+echo "time of it all: $SECONDS s"
 printf '%d passed, %d failed, %d skipped\n' "$(grep -c '^ok ' "$results")" \
 	"$(grep -c '^not ok ' "$results")" "$(grep -c '^skip ' "$results")"
 ! grep -q '^not ok ' "$results"

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# A test prints "ok NAME", "not ok NAME" or "skip NAME". run.sh counts those lines.
+# A test prints "ok NAME", "not ok NAME" or "skip NAME". all.sh counts those lines.
+# wanted.sh finds each check by its name, so give that some text that is no variable.
 
 # check NAME COMMAND...: every command inside a function must succeed
 check() {
@@ -28,8 +29,18 @@ gives() {
 	return 1
 }
 
+# lacks GREP_ARGUMENT...: an input that cannot be read proves nothing
+lacks() {
+	local status=0
+	grep -E "$@" || status=$?
+	[ $status = 1 ]
+}
+
 # QEMU's CPU has no IBRS, which 5.10 warns of.
-quiet_kernel() { ! dmesg | grep -v RETBleed | grep -A30 -E 'WARNING:|BUG:|Oops|unchecked MSR|Uhhuh|loop stuck'; }
+quiet_kernel() {
+	dmesg | grep -v RETBleed >/tmp/kernel.log
+	lacks -A30 'WARNING:|BUG:|Oops|unchecked MSR|Uhhuh|loop stuck|detected stall|blocked for more' /tmp/kernel.log
+}
 
 # limit_sample_rate HZ: the kernel takes a new limit only while it may adjust it
 limit_sample_rate() {

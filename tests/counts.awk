@@ -1,18 +1,26 @@
 # SPDX-License-Identifier: GPL-2.0
-# Tests on the exact counts of lbr-bench. Load after bench/limits.awk.
+# Tests on the exact counts of lbr-bench. Load after bench/limits.awk. "wanted" names the
+# kinds of row that must all be there: cost, waste, or stock-bystander.
 
 function verdict(good, name) { print (good ? "ok " : "not ok ") name }
+
+function expect_rows(kind, nr) {
+	verdict(nr && seen[kind] == nr, sprintf("there are %d %s rows, of %d", seen[kind], kind, nr))
+}
+
+{ seen[row]++ }
 
 kernel == "patched" && row == "cost" {
 	verdict(within, sprintf("cost of %s, %s, n = %d: %d reads, %d writes, %d instructions",
 				filter, call, asked, reads, writes, instructions))
 }
 
-kernel == "patched" && row == "waste" && limit != "-" && filter == "any" {
-	verdict(within, sprintf("%s %s wastes %d, of at most %d", mode, hook, newest, limit))
+kernel == "patched" && row == "waste" {
+	verdict(within, sprintf("%s %s wastes %d/%d under %s, of at most %s", mode, hook, newest,
+				anywhere, filter, limit))
 }
 
-kernel == "patched" && row == "unread" && limit != "-" {
+kernel == "patched" && row == "unread" {
 	verdict(within, sprintf("unread %s, %s: %d reads, %d writes", hook, mode, reads, writes))
 }
 
@@ -29,4 +37,19 @@ cpu == "skl" && kernel == "stock" && row == "cost" && filter == "any" {
 cpu == "skl" && kernel == "stock" && row == "waste" && filter == "any" && hook == "fexit" &&
 stock_fexit_waste {
 	verdict(newest == stock_fexit_waste, "stock fexit wastes " stock_fexit_waste)
+}
+
+END {
+	modes = kernel == "stock" ? 1 : 2
+	expect_rows("bystander", 2 * modes + (wanted ~ /stock-bystander/ ? 2 : 0))
+
+	# Five for each filter, and AMD lacks one filter
+	if (wanted ~ /cost/)
+		expect_rows("cost", cpu == "zen4" ? 15 : 20)
+
+	# The variants of fexit have no unread rows.
+	if (wanted ~ /waste/) {
+		expect_rows("waste", 2 * modes * nr_hooks)
+		expect_rows("unread", (kernel == "stock" ? 1 : 5) * (nr_hooks - nr_fexit_variants))
+	}
 }

@@ -1,8 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # In the toolchain: what the kernel's own tools make of our pages and our MAINTAINERS entry.
+# docs.sh BASE
 . "$(dirname "$0")/check.sh"
 
+patches=/repo/bases/$1/patches
 tmp=$(mktemp -d)
 trap 'rm -rf "$tmp"' EXIT
 
@@ -14,16 +16,16 @@ builds_quietly() {
 		page=$(basename "$page" .rst)
 		grep -q "href=\"$page.html\"" "$tmp/Documentation/output/bpf/index.html"
 	done
-	! grep branch_snapshot "$tmp/log"
+	lacks branch_snapshot "$tmp/log"
 }
 check "Sphinx has no warning for our pages" builds_quietly
 
 finds_entry() {
 	cd /linux
-	sed -n 's|^diff --git a/\(.*\) b/.*|\1|p; s/^new file.*/new/p' /repo/patches/7.3/*.patch |
+	sed -n 's|^diff --git a/\(.*\) b/.*|\1|p; s/^new file.*/new/p' "$patches"/*.patch |
 		grep -B1 -x new | grep / |
 		xargs scripts/get_maintainer.pl --no-git --no-git-fallback --sections --file >"$tmp/sections"
-	diff <(cat /repo/patches/7.3/*.patch | grep -c '^new file') \
+	diff <(cat "$patches"/*.patch | grep -c '^new file') \
 		<(grep -cxF "$(head -n 1 /repo/MAINTAINERS)" "$tmp/sections")
 }
 check "get_maintainer.pl finds our entry for each new file" finds_entry

@@ -3,20 +3,15 @@
 # After each patch, compile the kernel objects whose source it touches, and after the
 # last, those of the whole series. each-patch.sh VARIANT [last]
 # VARIANT is "guest", "i386", "arm64", "no OPTION" or "arm64, no OPTION".
-. "$(dirname "$0")/../harness/build.sh"
-. "$(dirname "$0")/check.sh"
-
 variant=$1
-KERNEL=step-${variant//[^a-zA-Z0-9]/}
-stage_series
-base_git() { plain_git -C "$WORK/stock" "$@"; }
-last=$(commit_series "$WORK/stock")
+. "$(dirname "$0")/step.sh"
+
 first=$([ "${2:-}" = last ] && echo "$last~" || echo HEAD)
 
 compile() {
 	local since=$1~ sources stamp
 	stamp=$WORK/$KERNEL.build/passed-$(cat <(base_git rev-parse "$1^{tree}") "$ROOT/.recipe" \
-		"$REPO"/harness/config/* "$REPO/tests/compile.sh" | sha256sum | cut -c1-32)
+		<(config_text) "$REPO/tests/compile.sh" | sha256sum | cut -c1-32)
 	[ ! -e "$stamp" ] || return 0
 
 	[ "$1" != "$last" ] || since=HEAD
@@ -26,13 +21,6 @@ compile() {
 	[ "$1" != "$last" ] || grep -q kernel/tracepoint.o "$SCRATCH/objects"
 	touch "$stamp"
 }
-
-# The variants share one source tree.
-exec 8>"$WORK/step.lock"
-flock 8
-check_out step "$last"
-configure_kernel >/dev/null 2>&1
-mv "$WORK/$KERNEL.build"/{.config,seed}
 
 for commit in $(base_git rev-list --reverse "$first..$last"); do
 	check "$(base_git log -1 --format=%s "$commit")" compile "$commit"

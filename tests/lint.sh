@@ -1,10 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # In the toolchain: linters and type checkers, on our code only.
-# lint.sh CHECKPATCH [patches]
+# lint.sh checkpatch SCRIPT | lint.sh scripts | lint.sh sparse
 . "$(dirname "$0")/check.sh"
 cd /repo || exit
-script=$1
+script=${2:-}
 
 # Only a person signs off, the base has no history, and one entry lists all files.
 # Our own repository has none of Linux's commits, and its objects may be out of reach here.
@@ -20,26 +20,30 @@ user_space+=,VOLATILE,MACRO_WITH_FLOW_CONTROL,MACRO_ARG_REUSE,COMPLEX_MACRO,WEAK
 # A test module needs <asm/nmi.h>, which <linux/nmi.h> brings only with ACPI.
 user_space+=,INCLUDE_LINUX
 
-for mail in /base/mbox/*; do
-	ignore=()
-	grep '^+++ ' "$mail" | grep -qv '^+++ b/tools/' || ignore=(--ignore "$user_space")
-	check "checkpatch ${mail##*/}" checkpatch "${ignore[@]}" "$mail"
-done
-[ "${2:-}" != patches ] || exit 0
+c_style() {
+	local mail ignore
+	for mail in /base/mbox/*; do
+		ignore=()
+		grep '^+++ ' "$mail" | grep -qv '^+++ b/tools/' || ignore=(--ignore "$user_space")
+		check "checkpatch ${mail##*/}" checkpatch "${ignore[@]}" "$mail"
+	done
 
-check "checkpatch on the model, bench and tests" \
-	checkpatch --ignore "$user_space" --file model/*.[ch] bench/*.[ch] proof/*.[ch] tests/*.[ch] tests/tool/*.c
-check "checkpatch on the rig" checkpatch --file proof/rig/*.[ch]
+	check "checkpatch on the model, bench and tests" checkpatch --ignore "$user_space" \
+		--file {model,bench,proof,tests,tests/fixes}/*.[ch] tests/tool/*.c
+	check "checkpatch on the rig" checkpatch --file proof/rig/*.[ch]
+}
 
-check shellcheck shellcheck .ci/run harness/*.sh bench/*.sh tests/*.sh tests/tool/*.sh \
-	tools/bpf/lbrsnap/completion.bash
-check "the Python tests compile" env PYTHONPYCACHEPREFIX=/tmp python3 -W error -m py_compile tests/tool/*.py
-check "mandoc on the manual" mandoc -T lint -W warning tools/bpf/lbrsnap/lbrsnap.8
+scripts() {
+	check shellcheck shellcheck .ci/run {harness,bench,tests,tests/*,bases/*}/*.sh \
+		tools/bpf/lbrsnap/completion.bash
+	check "the Python tests compile" env PYTHONPYCACHEPREFIX=/tmp python3 -W error -m py_compile tests/tool/*.py
+	check "mandoc on the manual" mandoc -T lint -W warning tools/bpf/lbrsnap/lbrsnap.8
+}
 
 # Debian's sparse predates __typeof_unqual__, and takes __typeof__ for it.
 sparse_and_warnings() {
 	local ours objects
-	mapfile -t ours < <(find arch include kernel -type f)
+	mapfile -t ours < <(find . bases/*/files -type f -printf '%P\n' | grep -E '^(arch|include|kernel)/')
 	mapfile -t objects < <(cd /linux && printf '%s\n' "${ours[@]}" arch/x86/events/*/lbr.c | sed -n 's/\.c$/.o/p')
 
 	mkdir -p /base/lint.build
@@ -52,6 +56,11 @@ sparse_and_warnings() {
 	for object in "${objects[@]}"; do
 		grep -q "CHECK .*${object%.o}.c" /base/lint.log
 	done
-	! grep -E ': (warning|error)' /base/lint.log | grep -F "$(printf '%s:\n' "${ours[@]}")"
+	grep -F "$(printf '%s:\n' "${ours[@]}")" /base/lint.log | lacks ': (warning|error)'
 }
-check "sparse and W=1" sparse_and_warnings
+
+case $1 in
+checkpatch) c_style ;;
+scripts) scripts ;;
+sparse) check "sparse and W=1" sparse_and_warnings ;;
+esac

@@ -11,17 +11,18 @@ limit_sample_rate 100000000
 
 # The stock kernel must fail somewhere, or the sweep shows nothing.
 sweep() {
-	lbr-proof sweep $seed "$size" >rows 2>errors
+	local status=0
+	lbr-proof sweep $seed "$size" >rows 2>errors || status=$?
 	# Six scenes for each hook, and one hook is an fprobe.
 	hooks=$(kernel_has FPROBE && echo 7 || echo 6)
-	awk -F '\t' -v kernel="$kernel" -v size="$size" -v hooks="$hooks" '
+	awk -F '\t' -v kernel="$kernel" -v size="$size" -v hooks="$hooks" -v status=$status '
 		{ points += $5; failures += $6 }
 		kernel != "stock" {
-			good = !$6 && (size ? $5 : $5 == $4)
+			good = !$6 && $5 && (size || $5 == $4)
 			printf "%s sweep of %s, %s: %d of %d points fail\n", good ? "ok" : "not ok", $2, $3, $6, $5
 		}
 		END {
-			good = kernel == "stock" ? NR == 6 && failures : NR == 6 * hooks
+			good = kernel == "stock" ? NR == 6 && failures : NR == 6 * hooks && !status
 			printf "%s sweep is complete: %d of %d points fail\n", good ? "ok" : "not ok", failures, points
 		}' rows
 	sed 's/^/    /' errors
@@ -50,6 +51,7 @@ if [ "$mode" = sweep ]; then
 	fi
 else
 	check "soak of $size snapshots" soak
+	awk -v size="$size" -f /repo/tests/soak.awk rows
 fi
 
 sed "s/^/row\t$cpu\t$kernel\t/" rows

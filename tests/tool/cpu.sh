@@ -18,7 +18,7 @@ none) cause='CPU: cannot arm the LBR, as it has no PMU' ;;
 v1) cause='CPU: this kernel takes no snapshots on this CPU' ;;
 vm) cause='hypervisor: cannot arm the LBR' ;;
 zen3) cause='CPU: cannot arm the LBR, as it lacks LbrExtV2' ;;
-old) cause='kernel version: Linux 5.10.* has no bpf_get_branch_snapshot' ;;
+old) cause="kernel version: Linux $BASE.* has no bpf_get_branch_snapshot" ;;
 *) cause='' ;;
 esac
 if [ "$cause" ]; then

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # In the toolchain: make install and make deb, in a clone of the checkout as it is now.
+# install.sh install | package
 . "$(dirname "$0")/../check.sh"
 
 tmp=$(mktemp -d)
@@ -25,6 +26,27 @@ has_everything() {
 	[ -e "$1/share/bash-completion/completions/lbrsnap" ]
 }
 
+leaves_no_trace() {
+	git -C 'my clone' status --porcelain --ignored >traces
+	find home -name .cache >>traces
+	lacks . traces
+}
+
+packages() {
+	mk deb O="$tmp/my debs"
+	dpkg-deb --field 'my debs'/lbrsnap_*_amd64.deb Depends | grep 'libbpf.*libdw'
+	dpkg-deb --contents 'my debs'/*.deb | awk '$2 != "root/root" || $1 ~ /^.....w|^........w/ { exit 1 }'
+	mkdir -p root/var/lib/dpkg
+	cp /var/lib/dpkg/status root/var/lib/dpkg
+	dpkg --root=root --log=/dev/null --force-not-root --install 'my debs'/*.deb 2>&1 | tail -n 3
+	has_everything root/usr
+}
+if [ "$1" = package ]; then
+	check "deb gives a package that installs" packages
+	check "deb builds no kernel and leaves the clone alone" leaves_no_trace
+	exit
+fi
+
 # shellcheck disable=SC2016 # it must stay as it is
 stages() {
 	local stage=$tmp/'a $tage `id`'
@@ -44,19 +66,7 @@ check "install takes DESTDIR from the environment, and ~" from_environment
 check "install names a missing compiler" gives 2 'apt-get install clang' \
 	env CLANG=no-clang make -s -C 'my clone' install DESTDIR="$tmp/none"
 
-packages() {
-	mk deb O="$tmp/my debs"
-	dpkg-deb --field 'my debs'/lbrsnap_*_amd64.deb Depends | grep 'libbpf.*libdw'
-	dpkg-deb --contents 'my debs'/*.deb | awk '$2 != "root/root" || $1 ~ /^.....w|^........w/ { exit 1 }'
-	mkdir -p root/var/lib/dpkg
-	cp /var/lib/dpkg/status root/var/lib/dpkg
-	dpkg --root=root --log=/dev/null --force-not-root --install 'my debs'/*.deb 2>&1 | tail -n 3
-	has_everything root/usr
-}
-check "deb gives a package that installs" packages
-
-check "neither builds a kernel or changes the clone" \
-	test -z "$(git -C 'my clone' status --porcelain --ignored; find home -name '.cache')"
+check "install builds no kernel and leaves the clone alone" leaves_no_trace
 
 builds_example() {
 	cd home/.local/share/lbrsnap/example

@@ -3,8 +3,7 @@
 # For the tool's tests in the guest. An interrupt spoils a path now and then, so most
 # make a call many times and look at the usual path, which --summary puts first.
 . "$(dirname "${BASH_SOURCE[0]}")/../check.sh"
-# shellcheck source=../../harness/base/7.3.sh
-. "/repo/harness/base/$BASE.sh"
+. "$(dirname "${BASH_SOURCE[0]}")/../../harness/facts.sh"
 cd /tmp || exit
 
 stops_early() { [ -e /proc/sys/kernel/bpf_branch_snapshot_early ]; }
@@ -20,8 +19,6 @@ usual_path() {
 
 # The sources of the branches in a path, one a line
 sources() { awk '$1 ~ /^[0-9]+$/ && / -> / { print $2 }' "$@"; }
-
-lacks() { ! grep -E "$@"; }
 
 # line_of FILE FUNCTION TEXT: "FILE:LINE" of the first TEXT in that function of the kernel
 line_of() {

@@ -22,9 +22,7 @@ debuginfo() {
 
 bpftrace() {
 	if [ -z "${BPFTRACE:-}" ]; then
-		echo "skip the scripts: Debian 13 has no bpftrace 0.26. Name one with BPFTRACE=PATH."
-	elif [ -z "$RUNS_BPFTRACE" ]; then
-		echo "skip the scripts: they format symbols with a helper of Linux 5.13"
+		echo "skip the scripts: no bpftrace was named"
 	else
 		BPFTRACE=$(realpath "$(absolute "$BPFTRACE")")
 		[[ -f $BPFTRACE && -x $BPFTRACE ]] || die "$BPFTRACE is not a program. Check BPFTRACE=."
@@ -43,6 +41,6 @@ debuginfo | bpftrace) "$1" ;;
 machines) other_machines ;;
 old) in_guest "$here/cpu.sh old $KERNEL" ;;
 unit) in_root $here/unit.py ;;
-install) in_root $here/install.sh ;;
+install | package) in_root $here/install.sh "$1" ;;
 *) in_guest "$here/$1.sh" ;;
 esac

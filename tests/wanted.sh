@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Find every test in the sources, so that none can stop running unnoticed. Needs table.sh.
+
+as_expression() { sed 's/[][().*+?^$|{}\\]/\\&/g'; }
+
+# wanted NAME_PREFIX BEFORE AFTER: for each name on the input, in which @ stands for any text
+# shellcheck disable=SC2001 # for each line
+wanted() {
+	local names
+	names=$(sort -u)
+	[ "$names" ] || return 0
+	paste <(sed "s|^|wanted\t$1|" <<<"${names//@/...}") \
+		<(as_expression <<<"$names" | sed "s/@/.*/g; s#.*#$2&$3#")
+}
+
+# The names of a script's checks, with @ for what the shell fills in
+# shellcheck disable=SC2016 # it matches a dollar
+check_names() {
+	sed -nE 's/^([^#]*[^a-z_#])?check +("[^"]*"|[a-z]+) .*/\2/p' "$1" | tr -d '"' |
+		sed -E 's/\$(\(.*\)|\{[^}]*\}|[A-Za-z_0-9]+)/@/g'
+}
+
+# account TARGET RESULTS
+account() {
+	local script
+	{
+		cat "$2"
+		suite_rows | awk -F '\t' -v target="$1" 'target == "test" || $5 != "-" { print $1 }' |
+			wanted 'suite ' '^(not )?ok ' ', [0-9.]+: '
+		grep '^[^#]' "$REPO/tests/subtests" | wanted 'tests/subtests: ' '^ok .*: ' '$'
+		find "$REPO/tests" -name '*.sh' -printf 'tests/%P\n' | sort | while read -r script; do
+			check_names "$REPO/$script" | wanted "$script: " ': ' '$'
+		done
+	} | LEFT_OUT=$REPO/tests/left-out awk -v full="${1#test}" \
+		-f "$REPO/tests/left-out.awk" -f "$REPO/tests/account.awk"
+}
