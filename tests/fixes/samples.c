@@ -103,6 +103,10 @@ static void spin(void)
 {
 }
 
+static __attribute__((noipa)) void call_function(void)
+{
+}
+
 static const struct perf_branch_entry *find_jump(const struct sample *sample)
 {
 	for (__u64 i = 0; i < sample->nr; i++)
@@ -180,7 +184,10 @@ static const char *beside_other_filter(bool stop_it)
 
 		if (stop_it)
 			ioctl(other, PERF_EVENT_IOC_DISABLE, 0);
-		sample = next_sample(sampler, spin);
+
+		/* The first sample may come before any call. */
+		next_sample(sampler, call_function);
+		sample = next_sample(sampler, call_function);
 
 		/* That sets the filter anew on any kernel. */
 		if (task_switches() == switches)
