@@ -67,7 +67,9 @@ ssize_t copy_file_range(int from, off_t *in, int to, off_t *out, size_t size, un
 
 int mkdirat(int dir, const char *path, mode_t mode)
 {
-	return (dir == AT_FDCWD ? fails(path) : fd_fails(dir)) ? -1 : syscall(SYS_mkdirat, dir, path, mode);
+	if (dir == AT_FDCWD ? fails(path) : fd_fails(dir))
+		return -1;
+	return syscall(SYS_mkdirat, dir, path, mode);
 }
 
 int mkdir(const char *path, mode_t mode)
