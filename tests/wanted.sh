@@ -17,7 +17,7 @@ wanted() {
 # The names of a script's checks, with @ for what the shell fills in
 # shellcheck disable=SC2016 # it matches a dollar
 check_names() {
-	sed -nE 's/^([^#]*[^a-z_#])?check +("[^"]*"|[a-z]+) .*/\2/p' "$1" | tr -d '"' |
+	sed -nE 's/^(([^#"]|"[^"]*")*[^a-z_#"])?check +("[^"]*"|[a-z]+) .*/\3/p' "$1" | tr -d '"' |
 		sed -E 's/\$(\(.*\)|\{[^}]*\}|[A-Za-z_0-9]+)/@/g'
 }
 
@@ -27,7 +27,7 @@ account() {
 	{
 		cat "$2"
 		suite_rows | awk -F '\t' -v target="$1" 'target == "test" || $5 != "-" { print $1 }' |
-			wanted 'suite ' '^(not )?ok ' ', [0-9.]+: '
+			wanted 'suite ' '^(ok|not ok|skip) ' ', [0-9.]+: '
 		grep '^[^#]' "$REPO/tests/subtests" | wanted 'tests/subtests: ' '^ok .*: ' '$'
 		find "$REPO/tests" -name '*.sh' -printf 'tests/%P\n' | sort | while read -r script; do
 			check_names "$REPO/$script" | wanted "$script: " ': ' '$'
