@@ -459,37 +459,60 @@ static void test_full_trampoline(void)
 }
 
 /* These need another event than the rest, or none. */
-static void test_not_holdable(__u64 filter)
+static void test_unarmed(void)
 {
-	struct perf_event_attr attr = branch_event_attr(filter);
 	const struct shot *shot = &skel->bss->shots[FIRST];
-	int fd = filter ? branch_event_open(&attr, 0) : -1, i;
-	bool attached;
+	bool ok = attach(skel->progs.early_fexit);
+	int i;
 
-	if (filter && fd < 0) {
+	for (i = 0; ok && i < ROUNDS; i++) {
+		trigger(AT_EXIT);
+		ok = ASSERT_EQ(shot->ret, 0, "records") &&
+		     ASSERT_EQ(shot->status.reason, BPF_BRANCH_UNARMED, "reason");
+	}
+
+	detach_all();
+}
+
+/*
+ * A trampoline that returns for the function leaves its own call on the stack, so each run
+ * takes a new event. In a full LBR, any call pushes the oldest entry out.
+ */
+static bool trigger_with_new_call_stack(void)
+{
+	struct perf_event_attr attr = branch_event_attr(BR(KERNEL) | BR(CALL_STACK));
+	int fd = branch_event_open(&attr, 0);
+
+	if (fd < 0)
+		return false;
+
+	trigger(AT_EXIT);
+	close(fd);
+	return true;
+}
+
+static void test_call_stack(void)
+{
+	const struct shot *shot = &skel->bss->shots[FIRST];
+	bool ok;
+	int i;
+
+	if (!trigger_with_new_call_stack()) {
 		branch_skip("this LBR has no call-stack mode");
 		return;
 	}
 
-	attached = attach(skel->progs.early_fexit);
-	for (i = 0; attached && i < ROUNDS; i++) {
-		/* An interrupt's calls may push the oldest entries out. */
+	ok = attach(skel->progs.early_fexit);
+	for (i = 0; ok && i < ROUNDS; i++) {
 		do
-			trigger(AT_EXIT);
-		while (branch_retry(filter && shot->interruptions));
+			ok = ASSERT_TRUE(trigger_with_new_call_stack(), "event");
+		while (branch_retry(ok && shot->interruptions));
 
-		if (filter) {
-			check_plain(FIRST);
-			ASSERT_EQ(skel->bss->shots[SECOND].ret, shot->ret, "same depth");
-		} else {
-			ASSERT_EQ(shot->ret, 0, "records");
-			ASSERT_EQ(shot->status.reason, BPF_BRANCH_UNARMED, "reason");
-		}
+		check_plain(FIRST);
+		ok &= ASSERT_EQ(skel->bss->shots[SECOND].ret, shot->ret, "same depth");
 	}
 
 	detach_all();
-	if (fd >= 0)
-		close(fd);
 }
 
 void serial_test_branch_snapshot_early(void)
@@ -527,9 +550,9 @@ void serial_test_branch_snapshot_early(void)
 	skel->bss->test_tid = -1;
 
 	if (test__start_subtest("unarmed"))
-		test_not_holdable(0);
+		test_unarmed();
 	if (test__start_subtest("call_stack"))
-		test_not_holdable(BR(KERNEL) | BR(CALL_STACK));
+		test_call_stack();
 
 	fd = branch_arm(KERNEL_ANY);
 	if (fd < 0)
