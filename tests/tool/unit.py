@@ -21,13 +21,18 @@ ffffffff83001000 T _einittext
 ffffffffc0000000 t big\t[one]
 ffffffffc0008000 t last\t[one]
 ffffffffc0100000 t only\t[two]
+ffffffffc0200000 t ftrace_trampoline\t[__builtin__ftrace]
+ffffffffc0208000 t ftrace_trampoline\t[__builtin__ftrace]
+ffffffffc0300000 t kprobe_insn_page\t[__builtin__kprobes]
+ffffffffc0308000 t kprobe_optinsn_page\t[__builtin__kprobes]
 """
 SYMBOLS = {
     "0": "-", "7f0000001000": "-", "ffffffff80ffffff": "-", "ffffffff81000000": "first",
     "ffffffff81008fff": "second", "ffffffff81009000": "-", "ffffffff82000008": "-",
     "ffffffff83000018": "-", "ffffffffc0007fff": "big", "ffffffffc0008010": "last",
     "ffffffffc0009000": "-", "ffffffffc0100010": "only", "ffffffffc0101000": "-",
-    "ffffffffffffffff": "-",
+    "ffffffffc0200010": "ftrace_trampoline", "ffffffffc0204000": "-",
+    "ffffffffc0300fff": "kprobe_insn_page", "ffffffffc0301000": "-", "ffffffffffffffff": "-",
 }
 MISTAKES = {
     "": "nothing to do",

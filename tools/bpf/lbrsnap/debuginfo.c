@@ -349,7 +349,7 @@ static Dwfl_Module *find_module(const struct symbol *symbol, __u64 *address)
 	static bool explained;
 	const struct image *image;
 
-	if (options.no_lines || starts_with(symbol->module ?: "", "__builtin__"))
+	if (options.no_lines || symbol_is_probe_page(symbol))
 		return NULL;
 
 	if (!debuginfo_of_vmlinux() && !explained)

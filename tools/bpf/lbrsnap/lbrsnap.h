@@ -93,6 +93,7 @@ const struct symbol *symbols_next(const struct symbol *previous);
 const struct symbol *symbols_find(__u64 address);
 const struct symbol *symbols_find_name(const char *name);
 bool symbol_is_bpf(const struct symbol *symbol);
+bool symbol_is_probe_page(const struct symbol *symbol);
 bool symbol_is_own_program(const struct symbol *symbol);
 bool symbols_cover_bpf(void);
 bool symbol_is_function(const struct symbol *symbol);

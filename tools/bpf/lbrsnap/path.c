@@ -105,7 +105,7 @@ static enum owner classify(const struct symbol *symbol)
 		return symbol_is_own_program(symbol) ? TRACER : PROGRAM;
 	}
 
-	if (starts_with(symbol->module ?: "", "__builtin__"))
+	if (symbol_is_probe_page(symbol))
 		return TRACER;
 	if (is_listed(thunks, symbol))
 		return THUNK;

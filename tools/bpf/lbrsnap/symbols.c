@@ -90,6 +90,7 @@ static bool same_module(const struct symbol *one, const struct symbol *other)
 /*
  * kallsyms has no sizes, so a symbol ends where the next begins. Past the last one
  * of a module lies memory that belongs to nothing, and only its own page is sure.
+ * The same holds for each page of ftrace and kprobes, which are allocated one by one.
  */
 static void set_ends(void)
 {
@@ -104,7 +105,7 @@ static void set_ends(void)
 
 		symbol->end = next ? next->start : page_end;
 		if (symbol->module && symbol->end > page_end &&
-		    (!next->name || !same_module(symbol, next)))
+		    (!next->name || !same_module(symbol, next) || symbol_is_probe_page(symbol)))
 			symbol->end = page_end;
 	}
 }
@@ -259,6 +260,12 @@ bool symbol_is_bpf(const struct symbol *symbol)
 	return symbol && symbol->module && !strcmp(symbol->module, "bpf");
 }
 
+/* Code that ftrace or kprobes have generated */
+bool symbol_is_probe_page(const struct symbol *symbol)
+{
+	return starts_with(symbol->module ?: "", "__builtin__");
+}
+
 bool symbol_is_own_program(const struct symbol *symbol)
 {
 	return symbol_is_bpf(symbol) && glob_matches("bpf_prog_*_" PROGRAM_NAME, symbol->name);
@@ -273,7 +280,7 @@ bool symbols_cover_bpf(void)
 /* Something that is called, and not padding, generated code or a function's cold part */
 bool symbol_is_function(const struct symbol *symbol)
 {
-	return !symbol_is_bpf(symbol) && !starts_with(symbol->module ?: "", "__builtin__") &&
+	return !symbol_is_bpf(symbol) && !symbol_is_probe_page(symbol) &&
 	       !starts_with(symbol->name, "__pfx_") && !starts_with(symbol->name, "__cfi_") &&
 	       !strstr(symbol->name, ".cold") && !is_boot_alias(symbol->name);
 }
