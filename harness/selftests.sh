@@ -69,6 +69,9 @@ all)
 modules)
 	mkdir -p "$out/src"
 	cp -p /base/patched/tools/testing/selftests/bpf/test_kmods/{Makefile,*.[ch]} "$out/src"
+	# An older base gets these names from the series, so its stock kernel lacks them.
+	grep -q native_rdmsrq /linux/arch/x86/include/asm/msr.h ||
+		export KCFLAGS='-Dnative_rdmsrq=__rdmsr -Dnative_wrmsrq=native_wrmsrl'
 	make -C /build "$jobs" M="$out/src" modules
 	cp "$out"/src/*.ko /base/patched.build/selftests/test_progs "$out"
 	;;
