@@ -24,9 +24,8 @@ expected() {
 
 # judge NAME RESULT LOG
 judge() {
-	local want=OK reason=${3##*:SKIP:}
+	local want=OK
 	[[ $has_lbr && $kernel != stock ]] || want=$(expected "$1")
-	reason=${reason%%$'\n'*}
 	echo "$1" >>/tmp/judged
 
 	if [ "$2" = "$want" ]; then
@@ -34,7 +33,7 @@ judge() {
 	elif [[ $want && $2 = SKIP && $HOOKLESS_SUBTESTS && $1 =~ $HOOKLESS_SUBTESTS ]]; then
 		echo "skip $1: this base has no such hook"
 	elif [[ $want && $2 = SKIP ]]; then
-		echo "skip $1: $reason"
+		echo "skip $1: $(sed -n 's/.*:SKIP://p' <<<"$3" | tail -n 1)"
 	elif [ "$want" ]; then
 		echo "not ok $1 gives $2, not $want"
 		tail -n 40 <<<"$3" | sed 's/^/    /'

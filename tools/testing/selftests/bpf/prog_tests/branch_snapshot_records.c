@@ -150,7 +150,7 @@ static bool call_returns_to(const struct perf_branch_entry *call, __u64 address)
 }
 
 /* Below the program's own call, each record is a frame that the unwinder finds too. */
-static void check_against_unwinder(const struct shot *shot, const __u64 *return_addresses)
+static bool check_against_unwinder(const struct shot *shot, const __u64 *return_addresses)
 {
 	int frame = 0, i;
 
@@ -158,8 +158,11 @@ static void check_against_unwinder(const struct shot *shot, const __u64 *return_
 		while (frame < MAX_RECORDS &&
 		       !call_returns_to(&shot->records[i], return_addresses[frame]))
 			frame++;
-		ASSERT_LT(frame, MAX_RECORDS, "call on the stack");
+		if (!ASSERT_LT(frame, MAX_RECORDS, "call on the stack"))
+			return false;
 	}
+
+	return true;
 }
 
 /* A snapshot's own calls and returns must cancel out. */
@@ -181,7 +184,8 @@ static void test_call_stack(struct branch_env *env)
 		ASSERT_TRUE(in_program(prog, second->records[0].from), "top");
 		for (j = 1; j < branch_count(first); j++)
 			ASSERT_EQ(second->records[j].from, first->records[j].from, "same caller");
-		check_against_unwinder(second, env->skel->bss->return_addresses);
+		if (!check_against_unwinder(second, env->skel->bss->return_addresses))
+			break;
 	}
 	close(fd);
 }
