@@ -3,7 +3,7 @@
 # What the harness and the tests know of this base. docs/new-base.md explains each fact.
 
 DEBIAN_SUITE=trixie
-SHORT_CONTEXT=''
+SHORT_CONTEXT='Add-BPF_F_BRANCH_EARLY|tracing-Hold'
 LBR_CPUS=(snb hsw skl spr zen4)
 HAS_MAINLINE_HELPER=yes
 HAS_KPROBE_MULTI=yes
