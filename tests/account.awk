@@ -4,7 +4,7 @@
 
 BEGIN { FS = "\t" }
 
-/^(ok|not ok) / { results[++nr_results] = $0 }
+/^(ok|not ok|skip) / { results[++nr_results] = $0 }
 
 $1 == "wanted" {
 	for (i = 1; i <= nr_results; i++)

@@ -35,6 +35,9 @@ check "a suite that does not run is noticed" unaccounted 'suite guest, skl, patc
 check "a check that does not run is noticed" unaccounted 'tests/tool/cpu.sh: tool shows a failing readlink, filter cond'
 check "a subtest that does not run is noticed" unaccounted 'tests/subtests: branch_snapshot_pmi/beside_pebs'
 check "what make test leaves out is printed with its command" grep '^skip .*long soak.* Run: make test-full' nothing-ran
+echo "skip tool, hold, skl, patched, $BASE: all: why" >only-skip
+account test only-skip >skipped
+check "a suite that only skips has run" lacks '^not ok suite tool, hold, skl, patched' skipped
 check "make test-full has no such excuse" gives 0 '^not ok suite long soak' account test-full /dev/null
 
 count() { awk -v wanted=cost,waste -v waste_file="$BASE_DIR/waste" -f "$REPO/bench/limits.awk" -f "$REPO/tests/counts.awk"; }

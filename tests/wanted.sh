@@ -30,7 +30,7 @@ account() {
 			wanted 'suite ' '^(ok|not ok|skip) ' ', [0-9.]+: '
 		grep '^[^#]' "$REPO/tests/subtests" | wanted 'tests/subtests: ' '^ok .*: ' '$'
 		find "$REPO/tests" -name '*.sh' -printf 'tests/%P\n' | sort | while read -r script; do
-			check_names "$REPO/$script" | wanted "$script: " ': ' '$'
+			check_names "$REPO/$script" | wanted "$script: " '^(not )?ok .*: ' '$'
 		done
 	} | LEFT_OUT=$REPO/tests/left-out awk -v full="${1#test}" \
 		-f "$REPO/tests/left-out.awk" -f "$REPO/tests/account.awk"
