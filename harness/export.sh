@@ -38,15 +38,15 @@ done
 
 # Everything is made in $SCRATCH first, so that an error changes nothing.
 mkdir "$SCRATCH"/{mails,patches,files}
-format_patches() {
-	tree_git format-patch --quiet --zero-commit --no-numbered --no-stat --no-signature --no-renames "$@" $range
-}
-format_patches -o "$SCRATCH/mails"
-format_patches -o "$SCRATCH/short" --unified=2
+tree_git format-patch --quiet --zero-commit --no-numbered --no-stat --no-signature --no-renames \
+	-o "$SCRATCH/mails" $range
 without_offsets() { sed 's/^@@ .*/@@/' "$1"; }
 for mail in "$SCRATCH/mails"/*; do
 	name=${mail##*/}
-	[[ -z $SHORT_CONTEXT || ! $name =~ $SHORT_CONTEXT ]] || mail=$SCRATCH/short/$name
+	if [[ $SHORT_CONTEXT && $name =~ $SHORT_CONTEXT ]]; then
+		TREE=$tree awk -f "$REPO/harness/shorten.awk" <"$mail" >"$SCRATCH/short"
+		mail=$SCRATCH/short
+	fi
 	ENTRY=$SCRATCH/files/MAINTAINERS awk -f "$REPO/harness/collapse.awk" <"$mail" >"$SCRATCH/patches/$name"
 	# Another point release moves hunks. That is no change to the patch.
 	if [ -e "$stored/$name" ] &&

@@ -82,6 +82,24 @@ export_fills_new_base() {
 	diff -r --exclude=.git linux applied
 }
 
+# Two lines of context cannot tell the blocks apart, and the first moves to where the second was.
+short_context_fits_one_place() {
+	block() { printf '/* %s */\n' "$1" a b "${@:2}" c d "$1"; }
+	prepend() { cat - "$1" >joined; cp joined "$1"; }
+	{ block first; block second; } | prepend "linux/$edited"
+	commit_all linux
+	mk_tree tree
+	sed -i '9a /* new */' "tree/$edited"
+	commit_all tree "perf: Change a block"
+	echo SHORT_CONTEXT=Change-a-block >>"checkout/bases/$BASE/facts.sh"
+	mk_tree export
+
+	block moved | prepend "linux/$edited"
+	commit_all linux
+	mk apply LINUX=../linux
+	diff <(block moved; block first; block second new) <(head -n 19 "linux/$edited")
+}
+
 export_wants_whole_files() {
 	mk_tree tree
 	echo '/* more */' >>"tree/$added"
@@ -106,5 +124,6 @@ check "mbox refuses an unknown base" fresh gives 2 "Choose from: .*$BASE" mk mbo
 check "tree and export make a round trip" fresh round_trip
 check "export brings a new patch back, and drops one" fresh export_brings_edits
 check "export fills a new base from any tree" fresh export_fills_new_base
+check "export shortens no hunk that would then fit two places" fresh short_context_fits_one_place
 check "export wants each file added whole" fresh export_wants_whole_files
 check "tree and export lose no work" fresh neither_side_loses_work
