@@ -92,8 +92,10 @@ mainline_tests() {
 	check "perf_branches ran" grep -q '^perf_branches/perf_branches_hw' /tmp/judged
 	[ "$HAS_MAINLINE_HELPER" ] || return 0
 
-	[[ $kernel != patched || $MAINLINE_TEST_NEEDS_EARLY != *$cpu* ]] ||
+	# On the debug kernel, lockdep's branches fill the LBR before a plain program runs.
+	if [[ $kernel = debug || ($kernel = patched && $MAINLINE_TEST_NEEDS_EARLY = *$cpu*) ]]; then
 		echo 1 >/proc/sys/kernel/bpf_branch_snapshot_early
+	fi
 	run get_branch_snapshot
 	check "get_branch_snapshot ran" grep -qx get_branch_snapshot /tmp/judged
 }
