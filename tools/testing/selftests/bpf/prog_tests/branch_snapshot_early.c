@@ -133,13 +133,13 @@ static bool check_held(enum shot_index index)
 			 "same records");
 }
 
-static void check_plain(enum shot_index index)
+static bool check_plain(enum shot_index index)
 {
 	const struct shot *shot = &skel->bss->shots[index];
 
-	ASSERT_GT(shot->ret, 0, "records");
-	ASSERT_EQ(shot->status.reason, BPF_BRANCH_OK, "reason");
-	ASSERT_EQ(shot->status.flags, 0, "not stopped early");
+	return ASSERT_GT(shot->ret, 0, "records") &&
+	       ASSERT_EQ(shot->status.reason, BPF_BRANCH_OK, "reason") &&
+	       ASSERT_EQ(shot->status.flags, 0, "not stopped early");
 }
 
 /* An interrupt just before the hook looks like waste. */
@@ -508,8 +508,8 @@ static void test_call_stack(void)
 			ok = ASSERT_TRUE(trigger_with_new_call_stack(), "event");
 		while (branch_retry(ok && shot->interruptions));
 
-		check_plain(FIRST);
-		ok &= ASSERT_EQ(skel->bss->shots[SECOND].ret, shot->ret, "same depth");
+		ok = ok && check_plain(FIRST) &&
+		     ASSERT_EQ(skel->bss->shots[SECOND].ret, shot->ret, "same depth");
 	}
 
 	detach_all();

@@ -181,10 +181,13 @@ static void test_call_stack(struct branch_env *env)
 		    !ASSERT_EQ(second->ret, first->ret, "same depth"))
 			break;
 
-		ASSERT_TRUE(in_program(prog, second->records[0].from), "top");
 		for (j = 1; j < branch_count(first); j++)
-			ASSERT_EQ(second->records[j].from, first->records[j].from, "same caller");
-		if (!check_against_unwinder(second, env->skel->bss->return_addresses))
+			if (second->records[j].from != first->records[j].from)
+				break;
+
+		if (!ASSERT_TRUE(in_program(prog, second->records[0].from), "top") ||
+		    !ASSERT_EQ(j, branch_count(first), "same callers") ||
+		    !check_against_unwinder(second, env->skel->bss->return_addresses))
 			break;
 	}
 	close(fd);
