@@ -122,6 +122,12 @@ static int count_wasted(const struct shot *shot, enum place place)
 	return i;
 }
 
+/* KASAN adds a branch to the handler's first store, which comes before the stop. */
+static int kretprobe_waste(void)
+{
+	return PROBE_WASTE + !!ksym_get_addr_local(ksyms, "kasan_report");
+}
+
 static bool check_held(enum shot_index index)
 {
 	const struct shot *shot = &skel->bss->shots[index], *first = &skel->bss->shots[FIRST];
@@ -203,7 +209,7 @@ static void test_hooks(void)
 		HOOK("tp_btf", tp_btf, AT_TRACEPOINT, PROBE_WASTE),
 		HOOK("tracepoint", tracepoint, AT_TRACEPOINT, PROBE_WASTE),
 		HOOK("kprobe", kprobe, AT_ENTRY, PROBE_WASTE),
-		HOOK("kretprobe", kretprobe, AT_EXIT, PROBE_WASTE),
+		HOOK("kretprobe", kretprobe, AT_EXIT, kretprobe_waste()),
 		HOOK("kprobe_multi", kprobe_multi, AT_ENTRY, PROBE_WASTE),
 		HOOK("kretprobe_multi", kretprobe_multi, AT_EXIT, PROBE_WASTE),
 		HOOK("kprobe_session_entry", kprobe_session, AT_ENTRY, PROBE_WASTE),
@@ -354,7 +360,7 @@ static void test_inherited_event(void)
 }
 
 /* perf's own samples, with no program attached */
-static void check_samples(struct perf_event_attr attr, enum place place)
+static void check_samples(struct perf_event_attr attr, enum place place, int limit)
 {
 	struct branch_tap tap;
 	int i;
@@ -366,10 +372,10 @@ static void check_samples(struct perf_event_attr attr, enum place place)
 		do {
 			trigger(place);
 			ASSERT_EQ(branch_tap_read(&tap), 1, "samples");
-		} while (branch_retry(interrupted_at_hook(&tap.shot, PROBE_WASTE)));
+		} while (branch_retry(interrupted_at_hook(&tap.shot, limit)));
 
-		if (!ASSERT_GT(branch_count(&tap.shot), PROBE_WASTE, "records") ||
-		    !ASSERT_LE(count_wasted(&tap.shot, place), PROBE_WASTE, "wasted records"))
+		if (!ASSERT_GT(branch_count(&tap.shot), limit, "records") ||
+		    !ASSERT_LE(count_wasted(&tap.shot, place), limit, "wasted records"))
 			break;
 	}
 	branch_tap_close(&tap);
@@ -377,9 +383,10 @@ static void check_samples(struct perf_event_attr attr, enum place place)
 
 static void test_samples(void)
 {
-	check_samples(branch_tap_kprobe(FUNCTION, false, KERNEL_ANY), AT_ENTRY);
-	check_samples(branch_tap_kprobe(FUNCTION, true, KERNEL_ANY), AT_EXIT);
-	check_samples(branch_tap_tracepoint("task/" TRACEPOINT, KERNEL_ANY), AT_TRACEPOINT);
+	check_samples(branch_tap_kprobe(FUNCTION, false, KERNEL_ANY), AT_ENTRY, PROBE_WASTE);
+	check_samples(branch_tap_kprobe(FUNCTION, true, KERNEL_ANY), AT_EXIT, kretprobe_waste());
+	check_samples(branch_tap_tracepoint("task/" TRACEPOINT, KERNEL_ANY), AT_TRACEPOINT,
+		      PROBE_WASTE);
 }
 
 static void test_not_asked_for(void)
