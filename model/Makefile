@@ -2,12 +2,13 @@
 # O: where to build.
 
 CFLAGS := -O2 -g -Wall -Wextra -Werror
-LOGIC := $(filter-out plugin.c guest.c,$(wildcard *.c))
+GLUE := plugin.c guest.c fpu.c
+LOGIC := $(filter-out $(GLUE),$(wildcard *.c))
 HEADERS := $(wildcard *.h)
 
 .DELETE_ON_ERROR:
 
-$(O)/lbr-model.so: plugin.c guest.c $(LOGIC) $(HEADERS) Makefile
+$(O)/lbr-model.so: $(GLUE) $(LOGIC) $(HEADERS) Makefile
 	$(CC) $(CFLAGS) -flto -fPIC -shared -fvisibility=hidden \
 		$$(pkg-config --cflags glib-2.0) -o $@ $(filter %.c,$^)
 

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Recognise the few x86 instructions that matter to a PMU. */
+#include <string.h>
+
 #include "decode.h"
 
 #define ESCAPE	0x0f
 #define HLT	0xf4
+
+#define SIB_WITHOUT_INDEX	0x24
 
 static bool is_prefix(uint8_t byte)
 {
@@ -19,10 +23,10 @@ static bool is_prefix(uint8_t byte)
 }
 
 /*
- * Store the first two bytes that follow the prefixes in @op. If the instruction
- * ends after the first of them, the second is 0.
+ * Store the first three bytes that follow the prefixes in @op, and return the number of
+ * prefixes. Bytes past the end of the instruction are 0.
  */
-static void read_opcode(const uint8_t *code, size_t size, uint8_t op[2])
+static size_t read_opcode(const uint8_t *code, size_t size, uint8_t op[3])
 {
 	size_t i = 0;
 
@@ -31,6 +35,8 @@ static void read_opcode(const uint8_t *code, size_t size, uint8_t op[2])
 
 	op[0] = code[i];
 	op[1] = i + 1 < size ? code[i + 1] : 0;
+	op[2] = i + 2 < size ? code[i + 2] : 0;
+	return i;
 }
 
 static enum branch_kind escaped_branch(uint8_t opcode)
@@ -63,7 +69,7 @@ static enum branch_kind indirect_branch(uint8_t modrm)
 /* INT is left out on purpose, because QEMU reports it to the model as an interrupt. */
 enum branch_kind decode_branch(const uint8_t *code, size_t size)
 {
-	uint8_t op[2];
+	uint8_t op[3];
 
 	read_opcode(code, size, op);
 
@@ -92,7 +98,7 @@ enum branch_kind decode_branch(const uint8_t *code, size_t size)
 /* Recognise CMP and TEST, which AMD fuses with a conditional jump that follows them. */
 bool decode_is_compare(const uint8_t *code, size_t size)
 {
-	uint8_t op[2];
+	uint8_t op[3];
 
 	read_opcode(code, size, op);
 
@@ -107,9 +113,15 @@ bool decode_is_compare(const uint8_t *code, size_t size)
 	}
 }
 
+/* The middle bits of the byte after the opcode choose among instructions that access memory. */
+static bool is_memory_operation(uint8_t modrm, unsigned int operation)
+{
+	return modrm >> 6 != 3 && (modrm >> 3 & 7) == operation;
+}
+
 enum system_insn decode_system_insn(const uint8_t *code, size_t size)
 {
-	uint8_t op[2];
+	uint8_t op[3];
 
 	read_opcode(code, size, op);
 	if (op[0] != ESCAPE)
@@ -124,7 +136,40 @@ enum system_insn decode_system_insn(const uint8_t *code, size_t size)
 		return INSN_RDPMC;
 	case 0xa2:
 		return INSN_CPUID;
+	case 0xae:
+		return is_memory_operation(op[2], 4) ? INSN_XSAVE :
+		       is_memory_operation(op[2], 5) ? INSN_XRSTOR : INSN_OTHER;
+	case 0xc7:
+		return is_memory_operation(op[2], 5) ? INSN_XSAVES :
+		       is_memory_operation(op[2], 3) ? INSN_XRSTORS : INSN_OTHER;
 	default:
 		return INSN_OTHER;
 	}
+}
+
+bool decode_xsave_operand(const uint8_t *code, size_t size, struct operand *operand)
+{
+	uint8_t op[3];
+	size_t prefixes = read_opcode(code, size, op), end = prefixes + sizeof(op);
+	bool high_register = prefixes && (code[prefixes - 1] & 0xf1) == 0x41;
+	unsigned int mode = op[2] >> 6, base = op[2] & 7;
+	bool from_rip = base == 5 && !mode;
+	size_t offset_size = mode == 2 || from_rip ? 4 : mode;
+
+	/* This encoding has one more byte, which may name an index register too. */
+	if (base == 4 && (end == size || code[end++] != SIB_WITHOUT_INDEX))
+		return false;
+	if (end + offset_size > size)
+		return false;
+
+	*operand = (struct operand){
+		.base = from_rip ? OPERAND_RIP : base + 8 * high_register,
+		.modrm_at = prefixes + 2, .insn_size = end + offset_size,
+	};
+	memcpy(&operand->offset, code + end, offset_size);
+	if (offset_size == 1)
+		operand->offset = (int8_t)operand->offset;
+	if (from_rip)
+		operand->offset += operand->insn_size;
+	return true;
 }

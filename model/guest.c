@@ -2,7 +2,6 @@
 /* Access the guest's registers, memory and local APIC through QEMU's plugin API. */
 #include <string.h>
 
-#include "decode.h"
 #include "guest.h"
 #include "memory.h"
 
@@ -36,8 +35,8 @@ struct trap_frame {
 };
 
 static const char * const reg_names[NR_REGS] = {
-	[RAX] = "rax", [RBX] = "rbx", [RCX] = "rcx", [RDX] = "rdx", [RSP] = "rsp",
-	[RIP] = "rip", [EFLAGS] = "eflags", [CS] = "cs", [SS] = "ss",
+	"rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi",
+	"r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15", "rip", "eflags", "cs", "ss",
 };
 
 void guest_init(struct guest *guest)
@@ -161,36 +160,78 @@ static bool read_trap_frame(struct guest *guest, struct trap_frame *frame)
 	return memory_read(guest_reg(guest, RSP), frame, sizeof(*frame));
 }
 
-/*
- * If the guest may not use RDPMC, the instruction raises #GP instead of #UD, and
- * the guest must see that fault. A #GP pushes an error code where this function
- * expects RIP, so the function returns false for it.
- */
-bool guest_trapped_on_rdpmc(struct guest *guest)
+/* Read the instruction at @address. It may be the last one in mapped memory. */
+static size_t read_insn(uint64_t address, uint8_t code[MAX_INSN_SIZE])
 {
-	struct trap_frame frame;
+	size_t size = MAX_INSN_SIZE;
 
-	return read_trap_frame(guest, &frame) &&
-	       qemu_plugin_read_memory_vaddr(frame.rip, guest->buf, RDPMC_SIZE) &&
-	       decode_system_insn(guest->buf->data, RDPMC_SIZE) == INSN_RDPMC;
+	while (size && !memory_read(address, code, size))
+		size--;
+
+	return size;
+}
+
+struct operand guest_xsave_operand(uint64_t address)
+{
+	uint8_t code[MAX_INSN_SIZE] = {};
+	struct operand operand;
+
+	if (!decode_xsave_operand(code, read_insn(address, code), &operand))
+		g_error("LBR model: cannot decode the operand of XSAVES or XRSTORS");
+
+	return operand;
+}
+
+uint64_t guest_xsave_area(struct guest *guest, uint64_t address)
+{
+	struct operand operand = guest_xsave_operand(address);
+
+	return operand.offset +
+	       (operand.base == OPERAND_RIP ? address : guest_reg(guest, operand.base));
+}
+
+static enum system_insn insn_at(uint64_t address)
+{
+	uint8_t code[MAX_INSN_SIZE] = {};
+
+	return decode_system_insn(code, read_insn(address, code));
 }
 
 /*
- * It would be simpler to skip the RDPMC before it traps, but setting the PC in the
+ * If the guest may not use RDPMC, the instruction raises #GP instead of #UD, and
+ * the guest must see that fault. A #GP pushes an error code where this function
+ * expects RIP, so the function finds no instruction for it.
+ */
+enum system_insn guest_missing_insn(struct guest *guest)
+{
+	struct trap_frame frame;
+	enum system_insn insn = read_trap_frame(guest, &frame) ? insn_at(frame.rip) : INSN_OTHER;
+
+	return is_missing_in_qemu(insn) || insn == INSN_XSAVE || insn == INSN_XRSTOR ?
+	       insn : INSN_OTHER;
+}
+
+/*
+ * It would be simpler to skip the instruction before it traps, but setting the PC in the
  * middle of a translated block corrupts QEMU's lazily computed flags. The exception
  * handler starts a new block, so the PC can safely be set there.
  */
-void guest_finish_rdpmc(struct guest *guest, uint64_t value)
+void guest_skip_missing_insn(struct guest *guest)
 {
 	struct trap_frame frame;
+	enum system_insn insn;
 
 	if (!read_trap_frame(guest, &frame))
 		g_error("LBR model: cannot read the trap frame");
 
-	guest_set_edx_eax(guest, value);
+	insn = insn_at(frame.rip);
+	if (is_missing_in_qemu(insn))
+		frame.rip += insn == INSN_RDPMC ? RDPMC_SIZE :
+						  guest_xsave_operand(frame.rip).insn_size;
+
 	guest_set_reg(guest, RSP, frame.rsp);
 	guest_set_reg(guest, EFLAGS, frame.rflags & ~(EFLAGS_KEPT_APART | EFLAGS_RF));
 	guest_set_reg(guest, CS, frame.cs);
 	guest_set_reg(guest, SS, frame.ss);
-	qemu_plugin_set_pc(frame.rip + RDPMC_SIZE);
+	qemu_plugin_set_pc(frame.rip);
 }

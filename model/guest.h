@@ -4,7 +4,13 @@
 
 #include <qemu-plugin.h>
 
-enum reg { RAX, RBX, RCX, RDX, RSP, RIP, EFLAGS, CS, SS, NR_REGS };
+#include "decode.h"
+
+/* The general registers come first, with the numbers that instructions use for them. */
+enum reg {
+	RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15,
+	RIP, EFLAGS, CS, SS, NR_REGS
+};
 
 /* The handles for accessing one vCPU. Use them only in a callback of that vCPU. */
 struct guest {
@@ -31,15 +37,20 @@ bool guest_send_pmi(struct guest *guest, bool mask_after_delivery);
 bool guest_is_debug_handler(uint64_t address);
 
 /*
- * QEMU does not implement RDPMC and raises #UD for it. Call this at the entry of an
- * exception handler to find out whether the exception is such a #UD.
+ * QEMU lacks RDPMC, XSAVES and XRSTORS, and raises #UD for them. Call this at the entry of
+ * an exception handler. It returns the instruction if the exception is such a #UD, and
+ * otherwise INSN_OTHER.
  */
-bool guest_trapped_on_rdpmc(struct guest *guest);
+enum system_insn guest_missing_insn(struct guest *guest);
 
 /*
- * Undo the exception that guest_trapped_on_rdpmc() has found, and resume the guest
- * after the RDPMC with @value as the instruction's result.
+ * Undo the exception that guest_missing_insn() has found, and resume after the instruction.
+ * If the instruction has been rewritten into one that QEMU has, run that one.
  */
-void G_NORETURN guest_finish_rdpmc(struct guest *guest, uint64_t value);
+void G_NORETURN guest_skip_missing_insn(struct guest *guest);
+
+/* These look at the XSAVE or XRSTOR, of any kind, at @address. */
+struct operand guest_xsave_operand(uint64_t address);
+uint64_t guest_xsave_area(struct guest *guest, uint64_t address);
 
 #endif

@@ -196,7 +196,7 @@ void lbr_pmi(struct lbr *lbr)
 		lbr->debugctl &= ~DEBUGCTL_LBR;
 }
 
-static struct lbr_record *record_at(struct lbr *lbr, uint32_t index)
+struct lbr_record *lbr_record_at(struct lbr *lbr, uint32_t index)
 {
 	if (is_arch(lbr) || is_amd(lbr->profile))
 		index = (lbr->tos + lbr->depth - index) % lbr->depth;
@@ -206,10 +206,13 @@ static struct lbr_record *record_at(struct lbr *lbr, uint32_t index)
 
 static uint64_t *find_amd_record(struct lbr *lbr, uint32_t offset)
 {
+	struct lbr_record *record;
+
 	if (offset / 2 >= lbr->depth)
 		return NULL;
 
-	return offset % 2 ? &record_at(lbr, offset / 2)->to : &record_at(lbr, offset / 2)->from;
+	record = lbr_record_at(lbr, offset / 2);
+	return offset % 2 ? &record->to : &record->from;
 }
 
 static uint64_t *find_record(struct lbr *lbr, uint32_t msr)
@@ -236,11 +239,11 @@ static uint64_t *find_record(struct lbr *lbr, uint32_t msr)
 	}
 
 	if (from < lbr->depth)
-		return &record_at(lbr, from)->from;
+		return &lbr_record_at(lbr, from)->from;
 	if (to < lbr->depth)
-		return &record_at(lbr, to)->to;
+		return &lbr_record_at(lbr, to)->to;
 
-	return info < lbr->depth ? &record_at(lbr, info)->info : NULL;
+	return info < lbr->depth ? &lbr_record_at(lbr, info)->info : NULL;
 }
 
 static uint64_t *find_register(struct lbr *lbr, uint32_t msr)

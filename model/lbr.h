@@ -41,6 +41,9 @@ void lbr_pmi(struct lbr *lbr);
 void lbr_debug_exception(struct lbr *lbr);
 void lbr_clear(struct lbr *lbr);
 
+/* Return the record that the registers with the number @index show. */
+struct lbr_record *lbr_record_at(struct lbr *lbr, uint32_t index);
+
 /*
  * AMD's LBR can contain phantoms, which are records of no executed branch. A
  * phantom is either a branch on a path that the CPU only speculated on, or a hole,

@@ -14,9 +14,11 @@
 #include <unistd.h>
 
 #include "decode.h"
+#include "fpu.h"
 #include "guest.h"
 #include "pmu.h"
 #include "refusal.h"
+#include "xsave.h"
 
 /*
  * This is the plugin API version of QEMU 11.1. The harness reads this line, and
@@ -52,15 +54,16 @@ struct vcpu {
 	uint64_t msr_value;
 	uint32_t leaf, subleaf;
 	uint64_t query_address;
+	uint64_t fpu_area;		/* the operand of an XRSTOR */
 	struct trap *sprung;		/* a trap that takes effect when this block ends */
 	bool in_exception;
-	bool in_rdpmc;
+	/* QEMU is about to raise #UD for an instruction that the model supplies. */
+	bool in_missing_insn;
 	/*
-	 * The number of #UD exceptions for RDPMC that have yet to be undone. There
-	 * can be more than one, because an NMI may arrive first and use RDPMC as
-	 * well.
+	 * The number of such exceptions that have yet to be undone. There can be more
+	 * than one, because an NMI may arrive first and use such an instruction as well.
 	 */
-	unsigned int rdpmc_traps;
+	unsigned int false_faults;
 	uint64_t ud_handler;
 
 	struct guest guest;
@@ -79,7 +82,7 @@ static struct vcpu *vcpu_at(unsigned int index)
 
 static void update_wants_blocks(struct vcpu *vcpu)
 {
-	vcpu->wants_blocks = pmu_active(&vcpu->pmu) || vcpu->unanswered || vcpu->rdpmc_traps;
+	vcpu->wants_blocks = pmu_active(&vcpu->pmu) || vcpu->unanswered || vcpu->false_faults;
 }
 
 static void answer_cpuid(struct vcpu *vcpu)
@@ -108,6 +111,8 @@ static void answer(struct vcpu *vcpu)
 		guest_set_edx_eax(&vcpu->guest, vcpu->msr_value);
 	else if (vcpu->unanswered == INSN_CPUID)
 		answer_cpuid(vcpu);
+	else if (vcpu->unanswered == INSN_XRSTOR)
+		fpu_show_layout(vcpu->fpu_area);
 
 	vcpu->unanswered = INSN_OTHER;
 }
@@ -170,33 +175,44 @@ static void end_block(struct vcpu *vcpu, uint64_t pc, bool interrupted)
 	vcpu->block_start = pc;
 }
 
+/* This does not return if the #UD handler is being entered for a false fault. */
+static void undo_false_fault(struct vcpu *vcpu)
+{
+	struct guest *guest = &vcpu->guest;
+	enum system_insn insn = guest_missing_insn(guest);
+
+	if (!insn)
+		return;
+	if (insn == INSN_RDPMC)
+		guest_set_edx_eax(guest, counters_rdpmc(&vcpu->pmu.counters, guest_reg(guest, RCX)));
+
+	vcpu->false_faults--;
+	vcpu->note.bits = 0;
+	guest_skip_missing_insn(guest);
+}
+
 /*
  * Reading RIP from QEMU is slow, so do it only for user code. Kernel code always
  * runs at the address for which it was translated, @translated_at.
  */
-static void start_block(unsigned int index, uint64_t translated_at, bool ends_in_rdpmc)
+static void start_block(unsigned int index, uint64_t translated_at, bool ends_in_fault)
 {
 	struct vcpu *vcpu = vcpu_at(index);
 	struct guest *guest = &vcpu->guest;
 	uint64_t pc = is_kernel_address(translated_at) ? translated_at : guest_reg(guest, RIP);
 	struct trap *trap;
 
-	if (vcpu->rdpmc_traps && pc == vcpu->ud_handler && guest_trapped_on_rdpmc(guest)) {
-		uint64_t count = counters_rdpmc(&vcpu->pmu.counters, guest_reg(guest, RCX));
-
-		vcpu->rdpmc_traps--;
-		vcpu->note.bits = 0;
-		guest_finish_rdpmc(guest, count);
-	}
+	if (vcpu->false_faults && pc == vcpu->ud_handler)
+		undo_false_fault(vcpu);
 
 	end_block(vcpu, pc, false);
 
 	/*
 	 * A PMI that is sent now arrives at the end of this block. If the block
-	 * ends in RDPMC, put the PMI off, or it would land in the #UD that the
-	 * model has to undo.
+	 * ends in a false fault, put the PMI off, or it would land in the #UD that
+	 * the model has to undo.
 	 */
-	if (pmu_pmi_due(&vcpu->pmu) && !ends_in_rdpmc && guest_send_pmi(guest, !is_amd(profile)))
+	if (pmu_pmi_due(&vcpu->pmu) && !ends_in_fault && guest_send_pmi(guest, !is_amd(profile)))
 		vcpu->pmu.pmi_requested = false;
 
 	trap = traps_due(&vcpu->pmu.traps, vcpu->pmu.clock);
@@ -211,7 +227,7 @@ static void on_block(unsigned int index, void *address)
 	start_block(index, (uintptr_t)address, false);
 }
 
-static void on_block_with_rdpmc(unsigned int index, void *address)
+static void on_block_with_false_fault(unsigned int index, void *address)
 {
 	start_block(index, (uintptr_t)address, true);
 }
@@ -241,14 +257,14 @@ static void on_discontinuity(unsigned int index, enum qemu_plugin_discon_type ty
 	}
 	vcpu->in_exception = false;
 
-	if (vcpu->in_rdpmc && guest_trapped_on_rdpmc(&vcpu->guest)) {
+	if (vcpu->in_missing_insn && guest_missing_insn(&vcpu->guest)) {
 		vcpu->ud_handler = to;
-		vcpu->rdpmc_traps++;
+		vcpu->false_faults++;
 	} else {
 		pmu_interrupt(&vcpu->pmu, from, to);
 	}
 
-	vcpu->in_rdpmc = false;
+	vcpu->in_missing_insn = false;
 	update_wants_blocks(vcpu);
 }
 
@@ -291,7 +307,7 @@ static void on_system_insn(unsigned int index, void *data)
 		vcpu->query_address = guest_reg(guest, RBX);
 		vcpu->unanswered = insn;
 	} else if (insn == INSN_RDPMC) {
-		vcpu->in_rdpmc = true;
+		vcpu->in_missing_insn = true;
 	} else if (insn == INSN_RDMSR && kernel) {
 		if (pmu_rdmsr(&vcpu->pmu, ecx, &vcpu->msr_value))
 			vcpu->unanswered = insn;
@@ -302,6 +318,75 @@ static void on_system_insn(unsigned int index, void *data)
 	}
 
 	update_wants_blocks(vcpu);
+}
+
+static void move_lbr_state(struct vcpu *vcpu, enum system_insn insn, uint64_t area, uint64_t mask)
+{
+	const char *reason;
+
+	pmu_retire(&vcpu->pmu, vcpu->instructions, true, NULL);
+	reason = (insn == INSN_XSAVES ? xsave_save : xsave_restore)(&vcpu->pmu, area, mask);
+	if (reason) {
+		fprintf(stderr, "LBR model: %s refuses XSAVES or XRSTORS: %s\n", profile->name,
+			reason);
+		_exit(EXIT_FAILURE);
+	}
+}
+
+static void supply_xsave_insn(struct vcpu *vcpu, enum system_insn insn, uint64_t address)
+{
+	struct guest *guest = &vcpu->guest;
+	uint64_t mask = guest_reg(guest, RDX) << 32 | (uint32_t)guest_reg(guest, RAX);
+
+	if (mask & XSAVE_FPU_COMPONENTS)
+		fpu_rewrite_insn(address, insn);
+	else
+		move_lbr_state(vcpu, insn, guest_xsave_area(guest, address), mask);
+
+	vcpu->in_missing_insn = true;
+	update_wants_blocks(vcpu);
+}
+
+/* These three get the instruction's address, because RIP is exact only at the start of a block. */
+static void on_xsaves(unsigned int index, void *address)
+{
+	supply_xsave_insn(vcpu_at(index), INSN_XSAVES, (uintptr_t)address);
+}
+
+static void on_xrstors(unsigned int index, void *address)
+{
+	supply_xsave_insn(vcpu_at(index), INSN_XRSTORS, (uintptr_t)address);
+}
+
+static void on_xrstor(unsigned int index, void *address)
+{
+	struct vcpu *vcpu = vcpu_at(index);
+
+	vcpu->fpu_area = guest_xsave_area(&vcpu->guest, (uintptr_t)address);
+	if (fpu_hide_layout(vcpu->fpu_area))
+		vcpu->unanswered = INSN_XRSTOR;
+	update_wants_blocks(vcpu);
+}
+
+/* Returns false if the model has no interest in this instruction. */
+static bool intercept(struct qemu_plugin_insn *insn, enum system_insn system)
+{
+	uint64_t address = qemu_plugin_insn_vaddr(insn);
+	qemu_plugin_vcpu_udata_cb_t callback = on_system_insn;
+	void *data = GINT_TO_POINTER(system);
+
+	if (system == INSN_XSAVES || system == INSN_XRSTORS || system == INSN_XRSTOR) {
+		if (!profile->xsaves || !is_kernel_address(address))
+			return false;
+		callback = system == INSN_XSAVES ? on_xsaves :
+			   system == INSN_XRSTORS ? on_xrstors : on_xrstor;
+		data = (void *)address;
+	} else if (system == INSN_OTHER || system == INSN_XSAVE) {
+		return false;
+	}
+
+	qemu_plugin_register_vcpu_insn_exec_cb(insn, callback, QEMU_PLUGIN_CB_R_REGS, data);
+	return true;
 }
 
 static void on_insn_after_system_insn(unsigned int index, void *data G_GNUC_UNUSED)
@@ -349,13 +434,11 @@ static void on_translation(struct qemu_plugin_tb *tb, void *data G_GNUC_UNUSED)
 				    note.bits);
 
 		system = decode_system_insn(code, note.size);
-		if (system)
-			qemu_plugin_register_vcpu_insn_exec_cb(insn, on_system_insn,
-							       QEMU_PLUGIN_CB_R_REGS,
-							       GINT_TO_POINTER(system));
+		if (!intercept(insn, system))
+			system = INSN_OTHER;
 	}
 
-	on_start = system == INSN_RDPMC ? on_block_with_rdpmc : on_block;
+	on_start = is_missing_in_qemu(system) ? on_block_with_false_fault : on_block;
 	qemu_plugin_register_vcpu_tb_exec_cond_cb(tb, on_start, QEMU_PLUGIN_CB_RW_REGS_PC,
 						  QEMU_PLUGIN_COND_NE, VCPU_FIELD(wants_blocks), 0,
 						  (void *)qemu_plugin_tb_vaddr(tb));

@@ -134,6 +134,18 @@ static void lose_records(struct pmu *pmu)
 	log_add(&pmu->log, (struct log_entry){ .event = LOG_WIPE });
 }
 
+void pmu_load_lbr(struct pmu *pmu, uint64_t ctl, const struct lbr_record *records)
+{
+	bool was_recording = lbr_recording(&pmu->lbr);
+
+	lose_records(pmu);
+	for (unsigned int i = 0; records && i < pmu->lbr.depth; i++)
+		*lbr_record_at(&pmu->lbr, i) = records[i];
+
+	pmu->lbr.filter = ctl;
+	log_if_stopped(pmu, was_recording);
+}
+
 /*
  * Intel's deep sleep states may wipe the ring. The model assumes the worst case and
  * wipes it at every HLT, unless the LBR is AMD's or is lent by KVM.

@@ -50,6 +50,8 @@ void pmu_interrupt(struct pmu *pmu, uint64_t from, uint64_t to);
  */
 void pmu_debug_exception(struct pmu *pmu);
 void pmu_sleep(struct pmu *pmu);
+/* Replace the architectural LBR's control register and its records, which may be NULL. */
+void pmu_load_lbr(struct pmu *pmu, uint64_t ctl, const struct lbr_record *records);
 /* Act as if the hypervisor had scheduled this vCPU out and back in. */
 void pmu_schedule_out(struct pmu *pmu);
 

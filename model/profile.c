@@ -10,9 +10,12 @@
 #define CPUID1_ECX_PDCM			BIT(15)
 #define CPUID1_ECX_HYPERVISOR		BIT(31)
 #define CPUID1_EDX_DS			BIT(21)
+#define CPUID7_EBX_MPX			BIT(14)
+#define CPUID7_ECX_PKU			(BIT(3) | BIT(4))
 #define CPUID7_EDX_HYBRID		BIT(15)
 #define CPUID7_EDX_ARCH_LBR		BIT(19)
 #define CPUIDA_EDX_NO_ANYTHREAD		BIT(15)
+#define CPUIDD_EAX_XSAVES		BIT(3)
 #define CPUID81_ECX_CORE_COUNTERS	BIT(23)
 
 /*
@@ -31,7 +34,7 @@
 static const struct profile adl_small_core = {
 	.name = "adl", .signature = 0x90672, .core_type = CORE_SMALL,
 	.perfmon_version = 5, .nr_general = 6, .nr_fixed = 3, .counter_width = 48,
-	.lbr_format = LBR_FORMAT_ARCH, .lbr_depth = 32,
+	.lbr_format = LBR_FORMAT_ARCH, .lbr_depth = 32, .xsaves = true,
 };
 
 static const struct profile profiles[] = {
@@ -58,12 +61,17 @@ static const struct profile profiles[] = {
 	}, {
 		.name = "spr", .signature = 0x806f8,
 		.perfmon_version = 5, .nr_general = 8, .nr_fixed = 4, .counter_width = 48,
+		.lbr_format = LBR_FORMAT_ARCH, .lbr_depth = 32, .xsaves = true,
+	}, {
+		/* This is spr as the kernel sees it when it is booted with noxsaves. */
+		.name = "spr-msr", .signature = 0x806f8,
+		.perfmon_version = 5, .nr_general = 8, .nr_fixed = 4, .counter_width = 48,
 		.lbr_format = LBR_FORMAT_ARCH, .lbr_depth = 32,
 	}, {
 		.name = "adl", .signature = 0x90672, .core_type = CORE_BIG,
 		.small_core = &adl_small_core,
 		.perfmon_version = 5, .nr_general = 8, .nr_fixed = 4, .counter_width = 48,
-		.lbr_format = LBR_FORMAT_ARCH, .lbr_depth = 32,
+		.lbr_format = LBR_FORMAT_ARCH, .lbr_depth = 32, .xsaves = true,
 	}, {
 		/* This is Skylake as a KVM guest sees it. KVM offers perfmon v2 at most. */
 		.name = "kvm", .signature = 0x50654, .lent = true,
@@ -133,10 +141,32 @@ static void amd_cpuid(const struct profile *profile, uint32_t leaf, struct cpuid
 		};
 }
 
+/* The FPU's state ends with AVX, for the reason that fpu.c gives. */
+static void announce_xsaves(uint32_t leaf, uint32_t subleaf, struct cpuid_regs *regs)
+{
+	if (leaf == 7 && subleaf == 0) {
+		regs->ebx &= ~CPUID7_EBX_MPX;
+		regs->ecx &= ~CPUID7_ECX_PKU;
+	} else if (leaf == 0xd && subleaf == 0) {
+		regs->eax &= XSAVE_FPU_COMPONENTS;
+		regs->ecx = XSAVE_FPU_SIZE;
+	} else if (leaf == 0xd && subleaf == 1) {
+		regs->eax |= CPUIDD_EAX_XSAVES;
+		regs->ebx = XSAVE_FPU_SIZE;
+		regs->ecx = BIT(XSAVE_LBR_COMPONENT);
+	} else if (leaf == 0xd && subleaf == XSAVE_LBR_COMPONENT) {
+		/* The bit in ECX says that only the kernel can save this component. */
+		*regs = (struct cpuid_regs){ .eax = XSAVE_LBR_SIZE, .ecx = 1 };
+	}
+}
+
 void profile_cpuid(const struct profile *profile, uint32_t leaf, uint32_t subleaf,
 		   struct cpuid_regs *regs)
 {
 	bool arch_lbr = profile->lbr_format == LBR_FORMAT_ARCH;
+
+	if (profile->xsaves)
+		announce_xsaves(leaf, subleaf, regs);
 
 	if (is_amd(profile)) {
 		amd_cpuid(profile, leaf, regs);

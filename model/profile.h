@@ -34,11 +34,18 @@ struct profile {
 	enum lbr_format lbr_format;
 	unsigned int lbr_depth;
 	bool pebs;
+	bool xsaves;			/* XSAVES can read the LBR */
 	bool lent;			/* the kernel is a KVM guest, and KVM lends it the LBR */
 	enum core_type core_type;
 	/* On a hybrid machine, the odd-numbered CPUs use this profile instead. */
 	const struct profile *small_core;
 };
+
+/* XSAVES stores the state of the FPU (x87, SSE and AVX) and of the LBR in areas of these sizes. */
+#define XSAVE_FPU_COMPONENTS	7
+#define XSAVE_FPU_SIZE		832
+#define XSAVE_LBR_COMPONENT	15
+#define XSAVE_LBR_SIZE		808
 
 static inline bool is_amd(const struct profile *profile)
 {

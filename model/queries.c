@@ -89,6 +89,9 @@ void pmu_cpuid(struct pmu *pmu, uint32_t leaf, uint32_t subleaf, uint64_t addres
 			.edx = pmu->stats.interrupts,
 		};
 		break;
+	case QUERY_XSAVES:
+		*regs = (struct cpuid_regs){ .eax = pmu->stats.xsaves };
+		break;
 	case QUERY_LOG_KIND:
 		*regs = (struct cpuid_regs){ .eax = logged->kind, .ebx = pmu->log.next };
 		break;

@@ -10,7 +10,7 @@
 #include <linux/types.h>
 
 enum query_leaf {
-	/* Return the four fields of struct stats in EAX, EBX, ECX and EDX. */
+	/* Return the first four fields of struct stats in EAX, EBX, ECX and EDX. */
 	QUERY_STATS = 0x4c425230,
 
 	/*
@@ -44,6 +44,9 @@ enum query_leaf {
 	QUERY_AUDIT,
 	QUERY_SET_TRAP,
 	QUERY_CLEAR_TRAP,
+
+	/* Return the field xsaves of struct stats in EAX. */
+	QUERY_XSAVES,
 };
 
 /* These totals wrap around, so only the difference between two readings is meaningful. */
@@ -52,6 +55,7 @@ struct stats {
 	__u32 msr_reads;
 	__u32 msr_writes;
 	__u32 interrupts;	/* exceptions are not counted */
+	__u32 xsaves;		/* this counts XRSTORS too */
 };
 
 /*
