@@ -29,7 +29,8 @@ Check it
 Settings
   BASE=NAME                 kernel series, one of: $(notdir $(wildcard bases/*))
                             the default is the newest; make test runs a part on each
-  CPU=skl                   for demo and run: snb, hsw, skl, spr, adl, zen4, kvm, v1 or none
+  CPU=skl                   for demo and run: snb, hsw, skl, spr, spr-msr, adl, zen4, kvm,
+                            v1 or none
   KERNEL=patched            kernel for demo and run: patched, stock, debug, distro or rt
   SHARE=DIR                 show DIR in the guest as /share, writable
   LINUX=DIR                 build on this git tree's HEAD, not on Debian's source

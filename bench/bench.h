@@ -25,7 +25,7 @@ workload_t shallow_workload;
 workload_t rename_workload;
 
 struct run {
-	int instructions, msr_reads, msr_writes;
+	int instructions, msr_reads, msr_writes, xsaves;
 	uint32_t log_start, log_end;
 };
 

@@ -46,7 +46,9 @@ void rename_workload(void)
 static struct stats read_stats(void)
 {
 	struct stats now;
+	uint32_t unused;
 
+	__cpuid(QUERY_XSAVES, now.xsaves, unused, unused, unused);
 	__cpuid(QUERY_STATS, now.instructions, now.msr_reads, now.msr_writes, now.interrupts);
 	return now;
 }
@@ -82,6 +84,7 @@ struct run run(workload_t *workload)
 			run.instructions = after.instructions - before.instructions;
 			run.msr_reads = after.msr_reads - before.msr_reads;
 			run.msr_writes = after.msr_writes - before.msr_writes;
+			run.xsaves = after.xsaves - before.xsaves;
 			return run;
 		}
 	}
@@ -99,8 +102,9 @@ unsigned int nr_records(long size)
 
 void print_counts(struct run with, struct run without)
 {
-	printf("\t%d\t%d\t%d\n", with.msr_reads - without.msr_reads,
-	       with.msr_writes - without.msr_writes, with.instructions - without.instructions);
+	printf("\t%d\t%d\t%d\t%d\n", with.msr_reads - without.msr_reads,
+	       with.msr_writes - without.msr_writes, with.instructions - without.instructions,
+	       with.xsaves - without.xsaves);
 }
 
 int main(int argc, char **argv)

@@ -23,13 +23,20 @@ row == "cost" { key = cpu SUBSEP filter SUBSEP call SUBSEP asked }
 
 row == "cost" && kernel == "stock" {
 	stock_reads[key] = reads; stock_writes[key] = writes; stock_instructions[key] = instructions
+	stock_xsaves[key] = xsaves
+}
+
+row == "cost" && kernel == "patched" && asked >= depth && key in stock_reads {
+	if (reads + writes + xsaves > stock_reads[key] + stock_writes[key] + stock_xsaves[key] ||
+	    instructions > stock_instructions[key])
+		behind = behind "\n" cpu ", " filter ", " call
 }
 
 row == "cost" && kernel == "patched" {
-	costs = costs sprintf("| %s | %-11s | %-8s | %2d | %2s > %2d (%2d) | %s > %d | %5s > %4d (%4s)%s |\n",
+	costs = costs sprintf("| %s | %-11s | %-8s | %2d | %2s > %2d (%2d) | %s > %d | %s > %d | %5s > %4d (%4s)%s |\n",
 			      cpu, filter, call, asked, or_dash(stock_reads[key]), reads, max_reads,
-			      or_dash(stock_writes[key]), writes, or_dash(stock_instructions[key]),
-			      instructions, limit, over)
+			      or_dash(stock_writes[key]), writes, or_dash(stock_xsaves[key]), xsaves,
+			      or_dash(stock_instructions[key]), instructions, limit, over)
 }
 
 row == "waste" {
@@ -56,7 +63,7 @@ row == "profiler" {
 
 END {
 	heading("One snapshot, beyond an empty fexit program: stock > patched (limit)",
-		"| CPU | filter | call | n | MSR reads | writes | instructions |")
+		"| CPU | filter | call | n | MSR reads | writes | XSAVES | instructions |")
 	printf "%s", costs
 
 	for (c = 1; c <= count["cpus"]; c++)
@@ -94,4 +101,9 @@ END {
 		"| CPU | stock | patched | early |")
 	for (c = 1; c <= count["cpus"]; c++)
 		print "| " order["cpus", c] " |" profiler[order["cpus", c]]
+
+	if (behind) {
+		print "\nThese full snapshots cost more than on the stock kernel:" behind
+		exit 1
+	}
 }

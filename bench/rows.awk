@@ -1,13 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 # Give names to the columns of lbr-bench's rows, for the awk scripts that are loaded after this one.
 # The caller puts two columns in front of each row: the CPU and the kernel. These follow:
-#   cost      filter  call    asked  got     reads     writes  instructions
+#   cost      filter  call    asked  got     reads     writes  instructions  xsaves
 #   waste     mode    filter  hook   newest  anywhere  got
 #   unread    mode    hook    reads  writes  instructions
 #   bystander mode    event   reads  writes  instructions
 #   profiler  mode    empty   samples
-# "asked" and "got" count records, and "reads" and "writes" count MSR accesses. docs/figures.md
-# explains each kind of row.
+# "asked" and "got" count records, "reads" and "writes" count MSR accesses, and "xsaves"
+# counts that instruction. docs/figures.md explains each kind of row.
 
 BEGIN { FS = "\t" }
 
@@ -15,6 +15,7 @@ BEGIN { FS = "\t" }
 
 row == "cost" {
 	filter = $4; call = $5; asked = $6; got = $7; reads = $8; writes = $9; instructions = $10
+	xsaves = $11
 }
 
 row == "waste" { mode = $4; filter = $5; hook = $6; newest = $7; anywhere = $8; got = $9 }

@@ -15,8 +15,8 @@ unlock_cache
 for CPU in "${LBR_CPUS[@]}"; do
 	say "Counting on $CPU, which takes a few minutes"
 	# Waste is not counted on zen4. All its returns go through one thunk, so the log cannot tell
-	# the tracer's returns from the others.
-	command="lbr-bench $([ "$CPU" != zen4 ] || echo --cost-only)"
+	# the tracer's returns from the others. spr-msr wastes the same records as spr.
+	command="lbr-bench $([[ $CPU != zen4 && $CPU != spr-msr ]] || echo --cost-only)"
 	KERNEL=stock in_guest "$command" >"$SCRATCH/stock" &
 	KERNEL=patched in_guest "$command" >"$SCRATCH/patched"
 	wait $!
@@ -37,7 +37,7 @@ say "The picture for docs/ is $CACHE/waste.svg"
 
 echo "$(base_version). Exact counts from the LBR model, not from silicon."
 awk -v waste_file="$BASE_DIR/waste" -f "$REPO/bench/rows.awk" -f "$REPO/tests/limits/limits.awk" \
-	-f "$REPO/bench/report.awk" "$SCRATCH/counts"
+	-f "$REPO/bench/report.awk" "$SCRATCH/counts" || behind_stock=yes
 
 printf '\nThe tool, on skl\n\n'
 echo '| kernel | one traced call, million instructions | addr2line -i | kB after 10,000 calls | after 1,000,000 |'
@@ -50,3 +50,5 @@ printf "\nThe kernel's size\n\n| what | stock | patched |\n| --- | --- | --- |\n
 paste <(printf '%s\n' 'bytes of code' 'iterators with an early stop' 'bytes of those iterators') \
 	<(KERNEL=stock in_root /repo/bench/size.sh) <(KERNEL=patched in_root /repo/bench/size.sh) |
 	sed 's/\t/ | /g; s/.*/| & |/'
+
+[ -z "${behind_stock:-}" ] || die "a full snapshot costs more than on stock; see above."

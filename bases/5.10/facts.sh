@@ -6,7 +6,7 @@
 DEBIAN_SUITE=bullseye
 # With three lines of context, these patches would not apply to 5.10.223, which Debian 11 has.
 SHORT_CONTEXT='Wipe-the-LBR|Give-software-events'
-LBR_CPUS=(snb hsw skl spr)
+LBR_CPUS=(snb hsw skl spr spr-msr)
 HAS_MAINLINE_HELPER=''
 HAS_KPROBE_MULTI=''
 RUNS_BPFTRACE=''

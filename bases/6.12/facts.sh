@@ -5,7 +5,7 @@
 
 DEBIAN_SUITE=trixie
 SHORT_CONTEXT='Add-BPF_F_BRANCH_EARLY|tracing-Hold'
-LBR_CPUS=(snb hsw skl spr zen4)
+LBR_CPUS=(snb hsw skl spr spr-msr zen4)
 HAS_MAINLINE_HELPER=yes
 HAS_KPROBE_MULTI=yes
 RUNS_BPFTRACE=yes

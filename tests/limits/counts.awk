@@ -12,8 +12,8 @@ function expect_rows(kind, nr) {
 { seen[row]++ }
 
 kernel == "patched" && row == "cost" {
-	verdict(within, sprintf("cost of %s, %s, n = %d: %d reads, %d writes, %d instructions",
-				filter, call, asked, reads, writes, instructions))
+	verdict(within, sprintf("cost of %s, %s, n = %d: %d reads, %d writes, %d XSAVES, %d instructions",
+				filter, call, asked, reads, writes, xsaves, instructions))
 }
 
 kernel == "patched" && row == "waste" {

@@ -22,18 +22,26 @@ BEGIN {
 row == "cost" {
 	# n is the number of slots in the ring that the snapshot has to read. It would be higher if
 	# software dropped records, but only the prctl rows do that, and they ask for all.
-	depth = cpu == "skl" || cpu == "spr" ? 32 : 16
+	depth = cpu ~ /^(skl|spr)/ ? 32 : 16
 	n = asked < depth ? asked : depth
 
 	# Each record takes two or three MSR reads. Haswell reads one slot more than it returns,
 	# because it may record a transaction's abort twice.
 	registers = depth == 16 || (cpu == "skl" && filter ~ /no_info/) ? 2 : 3
 	max_reads = registers * (n + (cpu == "hsw" && n < depth)) + 3
-	if (depth == 32 && filter !~ /user/)
+
+	# XSAVES stores all records at once, which pays from eight of them on.
+	max_xsaves = cpu == "spr" && n >= 8
+	if (max_xsaves)
+		max_reads = 2
+
+	if (cpu == "zen4")
+		limit = filter == "any" ? 999 : "-"
+	else if (filter !~ /user/)
 		limit = (filter == "any_return" ? 80 : 40) * n + 250
 
 	within = got > 0 && (call == "prctl" || got == n) && reads <= max_reads && writes <= 2 &&
-		 (limit == "-" || instructions <= limit)
+		 xsaves <= max_xsaves && (limit == "-" || instructions <= limit)
 }
 
 row == "waste" {

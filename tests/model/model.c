@@ -317,5 +317,6 @@ int main(void)
 
 	run_other_cpu_tests();
 	run_query_tests();
+	run_xsave_tests();
 	return 0;
 }

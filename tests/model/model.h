@@ -27,5 +27,6 @@ void run(const char *cpu, const char *name, void (*test)(void));
 
 void run_other_cpu_tests(void);
 void run_query_tests(void);
+void run_xsave_tests(void);
 
 #endif
