@@ -1,12 +1,37 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Cheap ways to read an LBR register, and the instruction that a record points to */
+/* Cheap ways to read an LBR register, to store a record, and to tell its branch's type */
 #ifndef _X86_EVENTS_LBR_PEEK_H
 #define _X86_EVENTS_LBR_PEEK_H
 
+#include <linux/perf_event.h>
 #include <linux/uaccess.h>
 
 #include <asm/msr.h>
 #include <asm/sections.h>
+
+/* These are positions in the word of bit-fields that ends struct perf_branch_entry. */
+#define LBR_ENTRY_PREDICTED	BIT(1)
+#define LBR_ENTRY_ABORT		BIT(3)
+#define LBR_ENTRY_CYCLES_SHIFT	4
+#define LBR_ENTRY_CYCLES	GENMASK(19, 4)
+#define LBR_ENTRY_TYPE		GENMASK(23, 20)
+#define LBR_ENTRY_SPEC_SHIFT	24
+
+/* Setting the bit-fields one by one would take more instructions than the rest of a record. */
+static __always_inline u64 *lbr_entry_bits(struct perf_branch_entry *br)
+{
+	BUILD_BUG_ON(sizeof(*br) != 3 * sizeof(u64));
+
+	return (u64 *)br + 2;
+}
+
+static __always_inline void
+lbr_store_entry(struct perf_branch_entry *br, u64 from, u64 to, u64 bits)
+{
+	br->from = from;
+	br->to = to;
+	*lbr_entry_bits(br) = bits;
+}
 
 /* Snapshots read natively, as a paravirt call for each register would double their cost. */
 static __always_inline u64 lbr_rdmsr(u32 msr, bool snapshot)

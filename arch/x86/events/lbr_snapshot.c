@@ -24,13 +24,25 @@ static __always_inline bool lbr_in_freezing_pmi(void)
 	return lbr_switch.cleared_by_pmi && !this_cpu_read(cpu_hw_events.enabled);
 }
 
+/*
+ * A snapshot runs in the kernel. If the hardware records only user branches, as it does for
+ * "perf record --call-graph lbr", stopping it meanwhile makes it miss nothing.
+ */
+static bool lbr_ignores_kernel(void)
+{
+	bool hardware_filters = x86_pmu.lbr_sel_map || boot_cpu_data.x86_vendor == X86_VENDOR_AMD;
+
+	return hardware_filters && !lbr_switch.lent && !this_cpu_read(lbr_gate.for_guest) &&
+	       !(this_cpu_read(cpu_hw_events.br_sel) & X86_BR_KERNEL);
+}
+
 /* The PMI handler asks this. If it is true, the records do not lead to the sampled address. */
 bool lbr_gate_voids_sample(void)
 {
 	const u64 thawed = DEBUGCTLMSR_LBR | DEBUGCTLMSR_FREEZE_LBRS_ON_PMI;
 
 	if (this_cpu_read(lbr_gate.state) != LBR_GATE_OPEN)
-		return true;
+		return !lbr_ignores_kernel();
 
 	/*
 	 * An overflow freezes the LBR some time before its PMI is delivered. A snapshot

@@ -7,6 +7,15 @@
 
 #include "../lbr_peek.h"
 
+/*
+ * This gives the bit-fields of a predicted branch for the top three bits of its target
+ * register: valid, speculative and erroneous. It is 0 unless the branch was executed.
+ */
+static const u32 amd_lbr_entry_bits[8] = {
+	[4] = LBR_ENTRY_PREDICTED | PERF_BR_NON_SPEC_CORRECT_PATH << LBR_ENTRY_SPEC_SHIFT,
+	[6] = LBR_ENTRY_PREDICTED | PERF_BR_SPEC_CORRECT_PATH << LBR_ENTRY_SPEC_SHIFT,
+};
+
 static inline bool amd_lbr_in_entry_text(unsigned long ip)
 {
 	return ip >= (unsigned long)__entry_text_start && ip < (unsigned long)__entry_text_end;
@@ -38,6 +47,80 @@ static inline bool amd_lbr_interrupted(u64 from, u64 to, int fused_type)
 
 	return amd_lbr_in_entry_text(to) &&
 	       !((fused_type & X86_BR_JCC) && amd_lbr_in_entry_text(from));
+}
+
+/*
+ * The entries of amd_lbr_opcodes[] describe the first byte of an instruction. The low bits
+ * are the length of an instruction that can be fused, without its REX prefix and its address.
+ */
+#define AMD_OP_LENGTH	0x07
+#define AMD_OP_MODRM	0x10	/* a ModRM byte follows, which may announce an address */
+#define AMD_OP_REX	0x20
+#define AMD_OP_BRANCH	0x40
+
+/* These are the four forms of an arithmetic instruction with ModRM, and the two with RAX. */
+#define AMD_OP_ALU(op)	[op ... op + 3] = AMD_OP_MODRM | 2, [op + 4] = 2, [op + 5] = 5
+
+static const u8 amd_lbr_opcodes[256] = {
+	AMD_OP_ALU(0x00), AMD_OP_ALU(0x08), AMD_OP_ALU(0x20),	/* ADD, OR, AND */
+	AMD_OP_ALU(0x28), AMD_OP_ALU(0x30), AMD_OP_ALU(0x38),	/* SUB, XOR, CMP */
+	[0x80] = AMD_OP_MODRM | 3, [0x81] = AMD_OP_MODRM | 6, [0x83] = AMD_OP_MODRM | 3,
+	[0x84 ... 0x85] = AMD_OP_MODRM | 2, [0xa8] = 2, [0xa9] = 5,	/* TEST */
+	[0x40 ... 0x4f] = IS_ENABLED(CONFIG_X86_64) ? AMD_OP_REX : 0,
+	[0x70 ... 0x7f] = AMD_OP_BRANCH, [0xc3] = AMD_OP_BRANCH,
+	[0xe8 ... 0xe9] = AMD_OP_BRANCH, [0xeb] = AMD_OP_BRANCH,
+};
+
+/* Return the number of bytes that the address takes after the ModRM byte at the start of @text. */
+static __always_inline unsigned int amd_lbr_address_length(u64 text)
+{
+	unsigned int mod = text >> 6 & 3, base = text & 7, sib = base == 4;
+
+	if (mod == 3)
+		return 0;
+	if (sib)
+		base = text >> 8 & 7;
+
+	return sib + (mod == 1 ? 1 : mod == 2 || base == 5 ? 4 : 0);
+}
+
+/*
+ * Return how far past @from the branch of a record lies, which is 0 unless it was fused. This
+ * knows the commonest instructions. For the others it returns -1, and the caller must decode.
+ */
+static __always_inline int amd_lbr_peek_offset(unsigned long from, unsigned long to)
+{
+	unsigned int op, length = 0;
+	u64 text;
+	u16 jump;
+
+	__get_kernel_nofault(&text, from, u64, unknown);
+	op = amd_lbr_opcodes[(u8)text];
+	if (op & AMD_OP_BRANCH)
+		return 0;
+	if ((text & 0xf0ff) == 0x800f)
+		return 0;
+
+	if (op & AMD_OP_REX) {
+		text >>= 8;
+		op = amd_lbr_opcodes[(u8)text];
+		length = 1;
+	}
+	if (!(op & AMD_OP_LENGTH))
+		return -1;
+
+	length += op & AMD_OP_LENGTH;
+	if (op & AMD_OP_MODRM)
+		length += amd_lbr_address_length(text >> 8);
+
+	__get_kernel_nofault(&jump, from + length, u16, unknown);
+	if ((jump & 0xf0) != 0x70 && (jump & 0xf0ff) != 0x800f)
+		return -1;
+
+	if (likely(!amd_lbr_interrupted(from, to, X86_BR_JCC)))
+		return length;
+unknown:
+	return -1;
 }
 
 /*

@@ -13,32 +13,11 @@
 #define LBR_INFO_TABLE_SHIFT	56
 #define LBR_INFO_TABLE_SIZE	256
 
-/* These are positions in the word of bit-fields that ends struct perf_branch_entry. */
-#define LBR_ENTRY_CYCLES_SHIFT	4
-#define LBR_ENTRY_CYCLES	GENMASK(19, 4)
-#define LBR_ENTRY_TYPE		GENMASK(23, 20)
-
 /* The hardware gave no branch type. This is outside the range of LBR_INFO's type field. */
 #define LBR_NO_HW_TYPE		16
 
 /* The architectural LBR stores this for a source in a privilege level that it does not record. */
 #define LBR_FROM_HIDDEN		(~0ULL)
-
-/* Setting the bit-fields one by one would take more instructions than the rest of a record. */
-static __always_inline u64 *lbr_entry_bits(struct perf_branch_entry *br)
-{
-	BUILD_BUG_ON(sizeof(*br) != 3 * sizeof(u64));
-
-	return (u64 *)br + 2;
-}
-
-static __always_inline void
-lbr_store_entry(struct perf_branch_entry *br, u64 from, u64 to, u64 bits)
-{
-	br->from = from;
-	br->to = to;
-	*lbr_entry_bits(br) = bits;
-}
 
 /*
  * @table is indexed by the top byte of LBR_INFO, which determines all bit-fields but the
