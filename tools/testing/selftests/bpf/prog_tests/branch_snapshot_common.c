@@ -73,6 +73,13 @@ static bool is_perfmon_v1(void)
 
 	return __get_cpuid(0xa, &eax, &ebx, &ecx, &edx) && (eax & 0xff) == 1;
 }
+
+bool branch_in_virtual_machine(void)
+{
+	unsigned int eax, ebx, ecx, edx;
+
+	return __get_cpuid(1, &eax, &ebx, &ecx, &edx) && ecx >> 31;
+}
 #else
 const struct known_branch branch_user_path[USER_PATH_LEN];
 
@@ -87,6 +94,11 @@ static bool is_amd(void)
 }
 
 static bool is_perfmon_v1(void)
+{
+	return false;
+}
+
+bool branch_in_virtual_machine(void)
 {
 	return false;
 }

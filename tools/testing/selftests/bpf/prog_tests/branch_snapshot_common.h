@@ -116,6 +116,7 @@ bool branch_retry(bool disturbed);
 
 /* Returns how often this thread has been switched out so far. */
 long branch_switches(void);
+bool branch_in_virtual_machine(void);
 /* Returns a number that changes at each such switch and at each interrupt on this CPU. */
 __u32 branch_interruptions(struct branch_env *env);
 

@@ -23,7 +23,8 @@ struct sampler {
 	void (*check)(struct sampler *sampler, const struct sample *sample);
 	const void *arg;
 	bool precise;
-	int seen, bad_size;
+	bool in_kernel;		/* take samples in the kernel, whatever the filter */
+	int seen, bad_size, empty;
 	int relevant, wrong;	/* the samples that @check has examined, and found wrong */
 };
 
@@ -54,7 +55,7 @@ static bool sampler_start(struct sampler *sampler, struct branch_env *env, __u64
 
 	attr.sample_period = period;
 	attr.precise_ip = sampler->precise;
-	attr.exclude_kernel = !(filter & BR(KERNEL));
+	attr.exclude_kernel = !(filter & BR(KERNEL)) && !sampler->in_kernel;
 	attr.exclude_user = !(filter & BR(USER));
 	sampler->ring = perf_buffer__new_raw(bpf_map__fd(env->skel->maps.samples), RING_PAGES,
 					     &attr, on_record, sampler, &opts);
@@ -158,6 +159,44 @@ static void test_pmi_in_snapshot(struct branch_env *env)
 	ASSERT_GT(sampler.relevant, 0, "samples inside a stop");
 cleanup:
 	close(fd);
+	free_kallsyms_local(ksyms);
+}
+
+/* The user path's only indirect call is the last one before each system call. */
+static void check_user_sample_in_stop(struct sampler *sampler, const struct sample *sample)
+{
+	if (!in_reader((struct ksyms *)sampler->arg, sample->ip))
+		return;
+
+	sampler->relevant++;
+	sampler->empty += !sample->nr;
+	sampler->wrong += sample->nr && !branch_is(sample->records, &branch_user_path[4]);
+}
+
+/* A stop in the kernel hides no user branch, so a sample of those must keep its records. */
+static void test_user_samples_in_snapshot(struct branch_env *env)
+{
+	struct sampler sampler = { .check = check_user_sample_in_stop, .in_kernel = true };
+	struct ksyms *ksyms = load_kallsyms_local();
+	long switches = branch_switches();
+	int round;
+
+	sampler.arg = ksyms;
+	if (!ASSERT_OK_PTR(ksyms, "kallsyms") ||
+	    !sampler_start(&sampler, env, BR(USER) | BR(IND_CALL), 10007))
+		goto cleanup;
+
+	for (round = 0; round < MAX_ROUNDS && sampler.relevant < ROUNDS; round++) {
+		branch_run_after_user_path(env->skel->progs.plain);
+		perf_buffer__consume(sampler.ring);
+	}
+
+	sampler_stop(&sampler);
+	ASSERT_GE(sampler.relevant, ROUNDS, "samples inside a stop");
+	/* A task switch wipes the ring. A hypervisor may take a stopped LBR at any time. */
+	if (!branch_in_virtual_machine())
+		ASSERT_LE(sampler.empty, branch_switches() - switches, "samples without records");
+cleanup:
 	free_kallsyms_local(ksyms);
 }
 
@@ -305,6 +344,8 @@ void serial_test_branch_snapshot_pmi(void)
 
 	if (test__start_subtest("pmi_in_snapshot"))
 		test_pmi_in_snapshot(&env);
+	if (test__start_subtest("user_samples_in_snapshot"))
+		test_user_samples_in_snapshot(&env);
 	if (test__start_subtest("snapshot_in_pmi"))
 		test_snapshot_in_pmi(&env);
 	if (test__start_subtest("beside_pebs"))
