@@ -13,6 +13,8 @@
  * function's entry are still in the ring at its exit, and are counted too.
  */
 #define FUNCTION	"do_prlimit"
+/* No workload calls this one. */
+#define UNUSED_FUNCTION	"ksys_sync"
 
 /* The workloads and the functions that measure them are in main.c. */
 typedef void workload_t(void);
@@ -23,6 +25,8 @@ workload_t deep_workload;
 workload_t shallow_workload;
 /* This renames the thread, which hits the tracepoint task:task_rename. */
 workload_t rename_workload;
+/* This calls FUNCTION once. */
+workload_t call_function;
 
 struct run {
 	int instructions, msr_reads, msr_writes, xsaves;
@@ -33,19 +37,35 @@ struct run run(workload_t *workload);
 unsigned int nr_records(long size);
 void print_counts(struct run with, struct run without);
 
+/* These belong to symbols.c. */
+struct symbol {
+	__u64 start;
+	char *name;
+};
+
+/* Call this before any run. Reading kallsyms would push a run's branches out of the model's log. */
+void read_symbols(void);
+struct symbol symbol_at(__u64 address);
+
 /* waste.c counts the records of a snapshot that the tracer's own branches have used up. */
 struct waste {
 	unsigned int newest;	/* Wasted records that are newer than every useful one */
 	unsigned int anywhere;	/* Wasted records in the whole snapshot */
+	__u64 which;		/* One bit for each of those */
 };
 
-/* Call this before any run. Reading kallsyms would push a run's branches out of the model's log. */
-void locate_function(void);
 void remember_unprobed(struct run unprobed, __u64 filter);
 struct waste count_waste(const struct perf_branch_entry *records, unsigned int nr);
+void list_waste(const struct perf_branch_entry *records, unsigned int nr, struct waste waste);
 
-/* This function is in profiler.c. */
-void measure_profiler(const char *mode, workload_t *workload);
+/* These are in trampolines.c. The second attaches to FUNCTION and another, and returns a link. */
+void load_if_kernel_has(struct bpf_program *prog, const char *type_name);
+int attach_to_many(struct bpf_program *prog);
+
+/* This is in profiler.c. The caller has attached a program to FUNCTION. */
+void measure_profiler(const char *mode);
+/* This is in hooks.c. It prints the early snapshot of each hook, record by record. */
+void list_records(void);
 
 /* Each of these functions is in the file of its name, and prints its own rows. */
 void measure_bystanders(void);

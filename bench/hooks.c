@@ -8,14 +8,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
 #include <bpf/bpf.h>
 
 #include "bench.h"
 #include "hooks.skel.h"
 
-#define UNUSED_FUNCTION		"ksys_sync"
 #define OPTIMISATION_SYSCTL	"/proc/sys/debug/kprobes-optimization"
 #define KPROBE_LIST		"/sys/kernel/debug/kprobes/list"
 
@@ -25,7 +23,7 @@
 
 #define JMP_OPCODE		0xe9
 
-enum attachment { AS_DECLARED, AS_THIRD, INSIDE_BY_JUMP, INSIDE_BY_INT3 };
+enum attachment { AS_DECLARED, AS_THIRD, TO_MANY, INSIDE_BY_JUMP, INSIDE_BY_INT3 };
 
 struct hook {
 	const char *name;
@@ -33,13 +31,6 @@ struct hook {
 	workload_t *workload;
 	enum attachment attachment;
 };
-
-static void call_function(void)
-{
-	struct rlimit limit;
-
-	getrlimit(RLIMIT_NOFILE, &limit);
-}
 
 static workload_t *last_call;
 
@@ -57,6 +48,10 @@ static const struct hook hooks[] = {
 	{ "fexit, in a subprogram", "in_subprogram", call_function, AS_DECLARED },
 	{ "fexit, third on the hook", "on_fexit", call_function, AS_THIRD },
 	{ "fentry", "on_fentry", call_function, AS_DECLARED },
+	{ "fsession, at return", "on_fsession", call_function, AS_DECLARED },
+	{ "fentry.multi", "on_fentry_multi", call_function, TO_MANY },
+	{ "fexit.multi", "on_fexit_multi", call_function, TO_MANY },
+	{ "fsession.multi, at return", "on_fsession_multi", call_function, TO_MANY },
 	{ "raw tracepoint", "on_raw_tp", rename_workload, AS_DECLARED },
 	{ "tp_btf", "on_tp_btf", rename_workload, AS_DECLARED },
 	{ "tracepoint", "on_tracepoint", rename_workload, AS_DECLARED },
@@ -72,9 +67,10 @@ static const struct hook hooks[] = {
 	{ "syscalls:sys_exit_*", "on_syscall_exit", shallow_workload, AS_DECLARED },
 };
 
-static bool kernel_has(const struct hook *hook)
+static bool kernel_has(struct hooks *skel, const struct hook *hook)
 {
-	return !strchr(hook->name, '.') || kernel_has_fprobes();
+	return bpf_program__autoload(bpf_object__find_program_by_name(skel->obj, hook->program)) &&
+	       (!strchr(hook->name, '.') || kernel_has_fprobes());
 }
 
 static void optimise_kprobes(bool on)
@@ -159,10 +155,13 @@ static struct run run_hooked(struct hooks *skel, const struct hook *hook, worklo
 {
 	struct bpf_program *prog = bpf_object__find_program_by_name(skel->obj, hook->program);
 	struct bpf_link *links[3] = {};
+	int multi_link = -1;
 	struct run result;
 
 	if (hook->attachment == INSIDE_BY_JUMP || hook->attachment == INSIDE_BY_INT3)
 		links[0] = attach_inside(skel, prog, hook->attachment == INSIDE_BY_JUMP);
+	else if (hook->attachment == TO_MANY)
+		multi_link = attach_to_many(prog);
 	else
 		links[0] = attached(bpf_program__attach(prog));
 
@@ -180,6 +179,8 @@ static struct run run_hooked(struct hooks *skel, const struct hook *hook, worklo
 	skel->bss->decline++;
 	for (size_t i = 0; i < ARRAY_SIZE(links); i++)
 		bpf_link__destroy(links[i]);
+	if (multi_link >= 0)
+		close(multi_link);
 	skel->bss->decline--;
 
 	/* Turn optimisation on again. Turning it off first waits until the removed jump is gone. */
@@ -191,7 +192,8 @@ static struct run run_hooked(struct hooks *skel, const struct hook *hook, worklo
 	return result;
 }
 
-static void print_waste(struct hooks *skel, const char *mode, const char *name, __u64 filter)
+static void print_waste(struct hooks *skel, const char *mode, const char *name, __u64 filter,
+			bool list)
 {
 	int fd = open_cycles(0, -1, filter, 0);
 
@@ -199,7 +201,7 @@ static void print_waste(struct hooks *skel, const char *mode, const char *name, 
 		struct waste waste;
 		unsigned int nr;
 
-		if (!kernel_has(&hooks[h]))
+		if (!kernel_has(skel, &hooks[h]))
 			continue;
 
 		last_call = hooks[h].workload;
@@ -210,6 +212,8 @@ static void print_waste(struct hooks *skel, const char *mode, const char *name, 
 		waste = count_waste(skel->bss->records, nr);
 		printf("waste\t%s\t%s\t%s\t%u\t%u\t%u\n", mode, name, hooks[h].name, waste.newest,
 		       waste.anywhere, nr);
+		if (list)
+			list_waste(skel->bss->records, nr, waste);
 	}
 
 	close(fd);
@@ -227,7 +231,7 @@ static void print_unread(struct hooks *skel, const char *mode, bool armed)
 		 * The variants of fexit differ only in their programs, so one of them is enough
 		 * here.
 		 */
-		if (strstr(hooks[h].name, "fexit,") || !kernel_has(&hooks[h]))
+		if (strstr(hooks[h].name, "fexit,") || !kernel_has(skel, &hooks[h]))
 			continue;
 
 		without = run(hooks[h].workload);
@@ -275,11 +279,11 @@ static void print_with_snapshots(struct hooks *skel, const char *mode)
 {
 	struct bpf_link *link;
 
-	print_waste(skel, mode, "any", KERNEL_ANY);
-	print_waste(skel, mode, "any_return", KERNEL_RETURNS);
+	print_waste(skel, mode, "any", KERNEL_ANY, false);
+	print_waste(skel, mode, "any_return", KERNEL_RETURNS, false);
 
 	link = attached(bpf_program__attach(skel->progs.on_fexit));
-	measure_profiler(mode, call_function);
+	measure_profiler(mode);
 	bpf_link__destroy(link);
 }
 
@@ -290,6 +294,10 @@ static struct hooks *load(__u64 flags)
 	if (skel) {
 		skel->rodata->flags = flags;
 		skel->rodata->has_helper = kernel_has_helper();
+		load_if_kernel_has(skel->progs.on_fsession, "BPF_TRACE_FSESSION");
+		load_if_kernel_has(skel->progs.on_fentry_multi, "BPF_TRACE_FENTRY_MULTI");
+		load_if_kernel_has(skel->progs.on_fexit_multi, "BPF_TRACE_FEXIT_MULTI");
+		load_if_kernel_has(skel->progs.on_fsession_multi, "BPF_TRACE_FSESSION_MULTI");
 	}
 	if (!skel || hooks__load(skel))
 		err(1, "the kernel refused the BPF programs");
@@ -297,11 +305,20 @@ static struct hooks *load(__u64 flags)
 	return skel;
 }
 
+void list_records(void)
+{
+	struct hooks *early = load(F_EARLY);
+
+	read_symbols();
+	print_waste(early, "early", "any", KERNEL_ANY, true);
+	hooks__destroy(early);
+}
+
 void measure_hooks(void)
 {
 	struct hooks *plain = load(0), *early;
 
-	locate_function();
+	read_symbols();
 	if (kernel_has_helper())
 		print_with_snapshots(plain, "plain");
 	print_unread(plain, "plain", true);

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 
 #include "bench.h"
 
@@ -41,6 +42,13 @@ void rename_workload(void)
 {
 	if (prctl(PR_SET_NAME, "b", 0, 0, 0))
 		err(1, "cannot rename this thread");
+}
+
+void call_function(void)
+{
+	struct rlimit limit;
+
+	getrlimit(RLIMIT_NOFILE, &limit);
 }
 
 static struct stats read_stats(void)
@@ -125,6 +133,11 @@ int main(int argc, char **argv)
 
 	if (!on_model)
 		errx(1, "this needs the LBR model. Use make bench.");
+
+	if (argc == 2 && !strcmp(argv[1], "--records")) {
+		list_records();
+		return 0;
+	}
 
 	measure_bystanders();
 	if (argc == 2 && !strcmp(argv[1], "--bystanders-only"))

@@ -14,18 +14,24 @@ bool kernel_has_helper(void)
 				       NULL) > 0;
 }
 
+const struct btf *kernel_btf(void)
+{
+	static struct btf *btf;
+
+	if (!btf)
+		btf = btf__load_vmlinux_btf();
+	if (!btf)
+		err(1, "cannot read the kernel's BTF");
+
+	return btf;
+}
+
 bool kernel_has_fprobes(void)
 {
 	static int id;
 
-	if (!id) {
-		struct btf *btf = btf__load_vmlinux_btf();
-
-		if (!btf)
-			err(1, "cannot read the kernel's BTF");
-		id = btf__find_by_name_kind(btf, "fprobe", BTF_KIND_STRUCT);
-		btf__free(btf);
-	}
+	if (!id)
+		id = btf__find_by_name_kind(kernel_btf(), "fprobe", BTF_KIND_STRUCT);
 
 	return id > 0;
 }
@@ -44,7 +50,7 @@ bool move_to(pid_t tid, int cpu)
 	return !sched_setaffinity(tid, sizeof(cpus), &cpus);
 }
 
-static int open_event(__u32 type, __u64 config, pid_t tid, int cpu, __u64 filter, __u64 period)
+static int try_event(__u32 type, __u64 config, pid_t tid, int cpu, __u64 filter, __u64 period)
 {
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
@@ -54,7 +60,18 @@ static int open_event(__u32 type, __u64 config, pid_t tid, int cpu, __u64 filter
 		.sample_type = filter ? PERF_SAMPLE_BRANCH_STACK : PERF_SAMPLE_IP,
 		.branch_sample_type = filter,
 	};
-	int fd = syscall(SYS_perf_event_open, &attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+
+	return syscall(SYS_perf_event_open, &attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+bool lbr_has_filter(__u64 filter)
+{
+	return !close(try_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, 0, -1, filter, 0));
+}
+
+static int open_event(__u32 type, __u64 config, pid_t tid, int cpu, __u64 filter, __u64 period)
+{
+	int fd = try_event(type, config, tid, cpu, filter, period);
 
 	if (fd < 0)
 		err(1, "cannot open an event");

@@ -12,6 +12,8 @@
 #define KERNEL_ANY	(PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_ANY)
 #define EARLY_SYSCTL	"/proc/sys/kernel/bpf_branch_snapshot_early"
 
+const struct btf *kernel_btf(void);
+bool lbr_has_filter(__u64 filter);
 bool kernel_has_helper(void);
 bool kernel_has_early_stop(void);
 bool kernel_has_fprobes(void);

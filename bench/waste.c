@@ -16,33 +16,26 @@
  */
 #define MAX_LEFT_OUT	2
 
-static __u64 function_start, function_end;
 static struct branch unprobed[LOG_SIZE];
 static bool is_own_return[LOG_SIZE];
 static int nr_unprobed;
 
-void locate_function(void)
-{
-	FILE *file = fopen("/proc/kallsyms", "r");
-	char name[512];
-	__u64 address;
-
-	while (file && !function_end &&
-	       fscanf(file, "%llx %*c %511s%*[^\n]", &address, name) == 2) {
-		if (function_start)
-			function_end = address;
-		else if (!strcmp(name, FUNCTION))
-			function_start = address;
-	}
-
-	if (!function_end)
-		errx(1, "cannot find " FUNCTION);
-	fclose(file);
-}
-
 static bool in_function(__u64 address)
 {
-	return address >= function_start && address < function_end;
+	return !strcmp(symbol_at(address).name, FUNCTION);
+}
+
+static bool in_return_thunk(__u64 address)
+{
+	const char *name = symbol_at(address).name;
+
+	return strstr(name, "return_thunk") || strstr(name, "safe_ret");
+}
+
+/* On AMD, every return makes this same call on its way. It belongs to the return after it. */
+static bool within_return_thunk(__u64 from, __u64 to)
+{
+	return in_return_thunk(from) && in_return_thunk(to);
 }
 
 static struct branch read_log(uint32_t position)
@@ -59,7 +52,7 @@ static struct branch read_log(uint32_t position)
 
 void remember_unprobed(struct run run, __u64 filter)
 {
-	bool in_return_thunk = false;
+	bool returning = false;
 
 	nr_unprobed = 0;
 
@@ -67,47 +60,67 @@ void remember_unprobed(struct run run, __u64 filter)
 		struct branch branch = read_log(i);
 
 		if (branch.kind == BRANCH_REL_JMP && in_function(branch.from))
-			in_return_thunk = !in_function(branch.to);
+			returning = !in_function(branch.to);
 
 		is_own_return[nr_unprobed] = branch.kind == BRANCH_RET &&
-					     (in_function(branch.from) || in_return_thunk);
-		in_return_thunk &= branch.kind != BRANCH_RET;
+					     (in_function(branch.from) || returning);
+		returning &= branch.kind != BRANCH_RET;
 
-		if (is_kernel_address(branch.to) &&
+		if (is_kernel_address(branch.to) && !within_return_thunk(branch.from, branch.to) &&
 		    (filter != KERNEL_RETURNS || branch.kind == BRANCH_RET))
 			unprobed[nr_unprobed++] = branch;
 	}
 }
 
+static bool equal(const struct perf_branch_entry *record, int index)
+{
+	return index >= 0 && record->from == unprobed[index].from &&
+	       record->to == unprobed[index].to;
+}
+
 /*
  * An exit probe redirects the function's return to the tracer. The function would have returned
- * anyway, so that record is not wasted, and only its source is compared.
+ * anyway, so that record is not wasted, whatever its target. Where all returns have one source, the
+ * record before it tells which one it is.
  */
-static bool same(const struct perf_branch_entry *record, int index)
+static bool same(const struct perf_branch_entry *record, const struct perf_branch_entry *end,
+		 int index)
 {
-	return record->from == unprobed[index].from &&
-	       (record->to == unprobed[index].to || is_own_return[index]);
+	const struct perf_branch_entry *older = record + 1;
+
+	if (!is_own_return[index] || record->from != unprobed[index].from)
+		return equal(record, index);
+
+	while (older < end && within_return_thunk(older->from, older->to))
+		older++;
+
+	return !in_return_thunk(record->from) || (older < end && equal(older, index - 1));
 }
 
 /* Compare the records with the log, going back in time from the log's entry @next. */
 static struct waste lay_over(const struct perf_branch_entry *records, unsigned int nr, int next)
 {
 	struct waste waste = {};
+	bool wasted = true;
 
 	for (unsigned int i = 0; i < nr; i++) {
-		int match = next;
+		if (!within_return_thunk(records[i].from, records[i].to)) {
+			int match = next;
 
-		while (match >= 0 && next - match <= MAX_LEFT_OUT &&
-		       !same(&records[i], match))
-			match--;
+			while (match >= 0 && next - match <= MAX_LEFT_OUT &&
+			       !same(&records[i], records + nr, match))
+				match--;
 
-		if (match >= 0 && next - match <= MAX_LEFT_OUT) {
-			next = match - 1;
-			continue;
+			wasted = match < 0 || next - match > MAX_LEFT_OUT;
+			if (!wasted)
+				next = match - 1;
 		}
 
-		waste.newest += waste.anywhere == i;
-		waste.anywhere++;
+		if (wasted) {
+			waste.newest += waste.anywhere == i;
+			waste.anywhere++;
+			waste.which |= 1ULL << i;
+		}
 	}
 
 	return waste;
@@ -115,7 +128,7 @@ static struct waste lay_over(const struct perf_branch_entry *records, unsigned i
 
 struct waste count_waste(const struct perf_branch_entry *records, unsigned int nr)
 {
-	struct waste best = { nr, nr };
+	struct waste best = { nr, nr, ~0ULL };
 
 	for (int end = 0; end < nr_unprobed; end++) {
 		struct waste waste = lay_over(records, nr, end);
@@ -131,4 +144,14 @@ struct waste count_waste(const struct perf_branch_entry *records, unsigned int n
 	}
 
 	return best;
+}
+
+void list_waste(const struct perf_branch_entry *records, unsigned int nr, struct waste waste)
+{
+	for (unsigned int i = 0; i < nr; i++) {
+		struct symbol from = symbol_at(records[i].from), to = symbol_at(records[i].to);
+
+		printf("  %s %s+%#llx -> %s+%#llx\n", waste.which >> i & 1 ? "tracer" : "kernel",
+		       from.name, records[i].from - from.start, to.name, records[i].to - to.start);
+	}
 }
