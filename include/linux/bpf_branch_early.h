@@ -36,10 +36,7 @@ static inline bool bpf_branch_early_on_tracepoint(const struct bpf_prog *prog)
 	       prog->aux->branch_hook == PERF_BRANCH_HOOK_TRACEPOINT;
 }
 
-/*
- * A system call's event stops the recorder around its own programs only, so that other
- * system calls pay nothing. It does so if one program asks for that and none may sleep.
- */
+/* A faultable event's programs run within an early stop if one asks for it and none may sleep. */
 static __always_inline bool bpf_branch_array_wants_hold(const struct bpf_prog_array *array)
 {
 	const struct bpf_prog_array_item *item = array->items;

@@ -28,12 +28,11 @@
  *   nested hits, so it is on for as long as an early stop of that kind can be open.
  * - Something that is attached has demanded the stop. A trampoline or tracepoint
  *   with such a demand is patched to stop the recorder. All kprobes share a few
- *   entry paths, so there the demand is counted for each path.
+ *   handlers, which look their address up in linux/perf_branch_sites.h.
  */
 #ifndef _LINUX_PERF_BRANCH_HOLD_H
 #define _LINUX_PERF_BRANCH_HOLD_H
 
-#include <linux/atomic.h>
 #include <linux/jump_label.h>
 #include <linux/percpu.h>
 #include <linux/preempt.h>
@@ -51,16 +50,6 @@ enum perf_branch_hook {
 	PERF_BRANCH_NR_HOOKS,
 };
 
-/* The entry paths that probes share. The stop comes before a path knows which probe was hit. */
-enum perf_branch_path {
-	PERF_BRANCH_PATH_KPROBE,
-	PERF_BRANCH_PATH_KRETPROBE,
-	PERF_BRANCH_PATH_FPROBE,
-	PERF_BRANCH_PATH_FGRAPH_ENTRY,
-	PERF_BRANCH_PATH_FGRAPH_RETURN,
-	PERF_BRANCH_NR_PATHS,
-};
-
 #ifdef CONFIG_PERF_BRANCH_HOLD
 /*
  * The architecture supplies these functions. All but the first are called with
@@ -74,7 +63,7 @@ enum perf_branch_path {
  * arch_branch_unchanged()	Tells whether the driver has left the records and
  *				their filter alone since then.
  * arch_branch_read(entries, n)	Reads up to n records from the stopped recorder.
- * arch_branch_restart(live)	Undoes a stop.
+ * arch_branch_restart(live)	Undoes a stop. It is inline, in asm/branch_restart.h.
  * arch_branch_emit_stop(buf)	Copies the code of arch_branch_stop() for a JIT.
  */
 #include <asm/branch_hold.h>
@@ -100,10 +89,8 @@ struct perf_branch_hold {
 DECLARE_PER_CPU(struct perf_branch_hold, perf_branch_holds);
 
 extern struct static_key_false perf_branch_hook_keys[PERF_BRANCH_NR_HOOKS];
-extern atomic_t perf_branch_path_demand[PERF_BRANCH_NR_PATHS];
 
 #define perf_branch_hook_wanted(hook)	static_branch_unlikely(&perf_branch_hook_keys[hook])
-#define perf_branch_path_wanted(path)	arch_atomic_read(&perf_branch_path_demand[path])
 
 static inline void perf_branch_hook_get(enum perf_branch_hook hook)
 {
@@ -114,11 +101,6 @@ static inline void perf_branch_hook_get(enum perf_branch_hook hook)
 static inline void perf_branch_hook_put(enum perf_branch_hook hook)
 {
 	static_branch_dec(&perf_branch_hook_keys[hook]);
-}
-
-static inline void perf_branch_path_add_demand(enum perf_branch_path path, int delta)
-{
-	atomic_add(delta, &perf_branch_path_demand[path]);
 }
 
 void perf_branch_hold_open(u32 token, unsigned long flags, enum perf_branch_hook hook,
@@ -195,8 +177,6 @@ void perf_event_hold_get(struct perf_event *event);
 void perf_event_hold_put(struct perf_event *event);
 #else
 static __always_inline bool perf_branch_hook_wanted(enum perf_branch_hook hook) { return false; }
-static inline bool perf_branch_path_wanted(enum perf_branch_path path) { return false; }
-static inline void perf_branch_path_add_demand(enum perf_branch_path path, int delta) { }
 static inline void perf_branch_hold(enum perf_branch_hook hook, const void *owner) { }
 static inline void perf_branch_release(void) { }
 static inline void perf_branch_hold_sched_out(void) { }
@@ -217,6 +197,8 @@ static inline void perf_event_hold_put(struct perf_event *event) { }
  * That way a kernel with no early stops pays one NOP, and no test after the body. Where
  * this macro would make a caller save more registers, the caller moves it to a function
  * of its own, which wastes one more record.
+ *
+ * If this ends its function, the release is a tail call, and the way out wastes one record.
  */
 #define perf_branch_held(hook, stop, body)		\
 do {							\

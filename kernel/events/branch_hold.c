@@ -14,9 +14,10 @@
 #include <linux/preempt.h>
 #include <linux/string.h>
 
+#include <asm/branch_restart.h>
+
 DEFINE_PER_CPU(struct perf_branch_hold, perf_branch_holds);
 DEFINE_STATIC_KEY_ARRAY_FALSE(perf_branch_hook_keys, PERF_BRANCH_NR_HOOKS);
-atomic_t perf_branch_path_demand[PERF_BRANCH_NR_PATHS] __read_mostly;
 
 /* This is the second half of perf_branch_hold(). The recorder has stopped, so it may branch. */
 void notrace perf_branch_hold_open(u32 token, unsigned long flags, enum perf_branch_hook hook,
@@ -42,24 +43,29 @@ void notrace perf_branch_hold_open(u32 token, unsigned long flags, enum perf_bra
 
 	raw_local_irq_restore(flags);
 }
+EXPORT_SYMBOL_GPL(perf_branch_hold_open);
 NOKPROBE_SYMBOL(perf_branch_hold_open);
 
 /* Call this before lowering the depth, or a hit in an NMI could take the records for its own. */
 static __always_inline void restart_if_stopped(void)
 {
-	if (this_cpu_read(perf_branch_holds.stopped)) {
+	if (likely(this_cpu_read(perf_branch_holds.stopped))) {
 		this_cpu_write(perf_branch_holds.stopped, false);
 		arch_branch_restart(true);
 	}
 }
 
+/*
+ * After the stop at a function's entry, any branch that follows the restart lies in the middle
+ * of the records that its exit reads. In the usual case there is only the return.
+ */
 void notrace perf_branch_release(void)
 {
 	unsigned long flags;
 
 	raw_local_irq_save(flags);
 
-	if (this_cpu_read(perf_branch_holds.depth) == 1)
+	if (likely(this_cpu_read(perf_branch_holds.depth) == 1))
 		restart_if_stopped();
 
 	/* Hits end innermost first, so a depth of 0 means that a task switch ended this stop. */

@@ -25,7 +25,7 @@ static enum perf_branch_hook hook_of(struct trace_event_call *call)
 
 /**
  * trace_event_demand_hold - make an event's hook stop the recorder, or undo that
- * @call: the event. One whose hook has no early stop is ignored.
+ * @call: the event. One whose hook has no early stop is not affected.
  * @delta: 1 or -1
  *
  * The caller must have a reference from perf_branch_hook_get(). This may patch
@@ -35,10 +35,17 @@ void trace_event_demand_hold(struct trace_event_call *call, int delta)
 {
 	enum perf_branch_hook hook = hook_of(call);
 
-	if (hook == PERF_BRANCH_HOOK_KPROBE)
-		trace_kprobe_demand_hold(call, delta);
-	else if (hook == PERF_BRANCH_HOOK_TRACEPOINT)
+	if (hook == PERF_BRANCH_HOOK_TRACEPOINT) {
 		tracepoint_demand_hold(call->tp, delta);
+		return;
+	}
+
+	/* The probe of a system call's event reads the demand itself. */
+	mutex_lock(&event_mutex);
+	WRITE_ONCE(call->hold_demand, call->hold_demand + delta);
+	if (hook == PERF_BRANCH_HOOK_KPROBE)
+		trace_kprobe_update_hold(call);
+	mutex_unlock(&event_mutex);
 }
 
 /*

@@ -3,7 +3,7 @@
  * The LBR's part of the early stop. It closes the gate of asm/lbr_gate.h as a plain
  * snapshot does, but for longer and with IRQs on.
  */
-#include <linux/kprobes.h>
+#include <linux/export.h>
 #include <linux/static_call.h>
 #include <linux/string.h>
 
@@ -21,6 +21,11 @@ static_assert(!((DEBUGCTLMSR_LBR | ARCH_LBR_CTL_LBREN) & BRANCH_STOPPED));
 DEFINE_PER_CPU(u32, lbr_holdable_msr);
 DEFINE_PER_CPU(bool, lbr_held_unchanged);
 static DEFINE_PER_CPU(u64, last_filter);
+
+/* BRANCH_STOP_ASM uses these, and the tracepoints of modules have copies of it. */
+EXPORT_PER_CPU_SYMBOL_GPL(lbr_holdable_msr);
+EXPORT_PER_CPU_SYMBOL_GPL(lbr_gate);
+EXPORT_SYMBOL_GPL(lbr_switch);
 
 /*
  * The driver calls this when it has enabled or disabled the LBR.
@@ -42,12 +47,6 @@ void x86_lbr_update_holdable(struct cpu_hw_events *cpuc)
 		x86_lbr_invalidate_hold();
 	}
 }
-
-void notrace arch_branch_restart(bool was_live)
-{
-	lbr_gate_open(was_live);
-}
-NOKPROBE_SYMBOL(arch_branch_restart);
 
 unsigned int arch_branch_read(struct perf_branch_entry *entries, unsigned int cnt)
 {

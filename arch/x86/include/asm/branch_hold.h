@@ -70,7 +70,6 @@ static __always_inline bool arch_branch_unchanged(void)
 	return this_cpu_read(lbr_held_unchanged);
 }
 
-void arch_branch_restart(bool was_live);
 unsigned int arch_branch_read(struct perf_branch_entry *entries, unsigned int cnt);
 int arch_branch_emit_stop(u8 *buf);
 
