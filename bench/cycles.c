@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Measure a snapshot with the CPU's cycle counter. This needs no model, so make hwtest uses it. */
+#include <cpuid.h>
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,6 +11,10 @@
 
 #define NR_BATCHES	51
 #define BATCH_SIZE	20
+
+#define MAX_RECORDS	32
+#define CPUID_XSAVE	0xd
+#define XSS_LBR		(1U << 15)
 
 static int compare(const void *a, const void *b)
 {
@@ -50,18 +55,58 @@ static struct cycles measure(int counter, struct bpf_program *prog)
 	return (struct cycles){ batches[0], batches[NR_BATCHES / 2] };
 }
 
-static void print_row(int counter, struct cycles empty, const char *name, struct bpf_program *prog)
+/* Returns the median. */
+static long print_row(int counter, struct cycles empty, const char *name, struct bpf_program *prog)
 {
 	struct cycles cycles = measure(counter, prog);
 
 	printf("| %s | %ld | %ld |\n", name, cycles.median - empty.median,
 	       cycles.least - empty.least);
+	return cycles.median - empty.median;
+}
+
+static bool lbr_has_xsaves(void)
+{
+	unsigned int unused, xss;
+
+	return __get_cpuid_count(CPUID_XSAVE, 1, &unused, &unused, &xss, &unused) && (xss & XSS_LBR);
+}
+
+/* Extend the line through the cycles for @low and for @high records to @n records. */
+static double on_line(const long *cycles, int low, int high, int n)
+{
+	return cycles[low] + (double)(cycles[high] - cycles[low]) * (n - low) / (high - low);
+}
+
+/* The driver reads up to 7 records with RDMSR, and 8 or more with XSAVES. */
+static void print_crossing(const long *cycles)
+{
+	int cheaper_from = MAX_RECORDS + 1;
+
+	puts("\nBoth ways to read the LBR, as lines through those medians:\n");
+	puts("| records | RDMSR | XSAVES |\n| --- | --- | --- |");
+	for (int n = 1; n <= MAX_RECORDS; n *= 2)
+		printf("| %d | %.0f | %.0f |\n", n, on_line(cycles, 1, 7, n),
+		       on_line(cycles, 8, MAX_RECORDS, n));
+
+	for (int n = MAX_RECORDS; n; n--) {
+		if (on_line(cycles, 8, MAX_RECORDS, n) >= on_line(cycles, 1, 7, n))
+			break;
+		cheaper_from = n;
+	}
+
+	if (cheaper_from > MAX_RECORDS)
+		puts("\nXSAVES is never cheaper, but the driver uses it from 8 records on.");
+	else
+		printf("\nXSAVES is cheaper from %d records on, and the driver uses it from 8 on.\n",
+		       cheaper_from);
 }
 
 void measure_cycles(bool on_model)
 {
 	struct probes *probes = probes__open();
 	int counter = open_cycles(0, -1, KERNEL_ANY, 0);
+	long medians[MAX_RECORDS + 1];
 	struct cycles empty;
 
 	if (!probes || bpf_program__set_autoload(probes->progs.early_32, true) ||
@@ -74,16 +119,22 @@ void measure_cycles(bool on_model)
 	puts("| snapshot | median | least |\n| --- | --- | --- |");
 
 	empty = measure(counter, probes->progs.deep_empty);
-	print_row(counter, empty, "1 record", probes->progs.deep_1);
+	medians[1] = print_row(counter, empty, "1 record", probes->progs.deep_1);
 	print_row(counter, empty, "4 records", probes->progs.deep_4);
+	medians[7] = print_row(counter, empty, "7 records", probes->progs.deep_7);
+	medians[8] = print_row(counter, empty, "8 records", probes->progs.deep_8);
 	print_row(counter, empty, "16 records", probes->progs.deep_16);
-	print_row(counter, empty, "32 records", probes->progs.deep_32);
+	medians[32] = print_row(counter, empty, "32 records", probes->progs.deep_32);
 	if (!probes->bss->size)
 		errx(1, "the snapshots were empty. Is another program using the LBR?");
 
 	print_row(counter, empty, "early, 32 records", probes->progs.early_32);
 	probes->bss->decline = 1;
 	print_row(counter, empty, "early, not read", probes->progs.early_32);
+
+	/* A hypervisor may give its guest fewer records than the lines assume. */
+	if (lbr_has_xsaves() && nr_records(probes->bss->size) == MAX_RECORDS)
+		print_crossing(medians);
 
 	close(counter);
 	probes__destroy(probes);

@@ -34,6 +34,8 @@ int deep_empty(void)
 
 PROBE(deep_1, "fexit/__x64_sys_poll", 1)
 PROBE(deep_4, "fexit/__x64_sys_poll", 4)
+PROBE(deep_7, "fexit/__x64_sys_poll", 7)
+PROBE(deep_8, "fexit/__x64_sys_poll", 8)
 PROBE(deep_16, "fexit/__x64_sys_poll", 16)
 PROBE(deep_32, "fexit/__x64_sys_poll", 32)
 

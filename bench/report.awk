@@ -56,9 +56,9 @@ row == "bystander" && cpu == "skl" {
 }
 
 row == "profiler" {
-	if (kernel != "stock" && profiler[cpu] == "")
-		profiler[cpu] = " - |"
-	profiler[cpu] = profiler[cpu] sprintf(" %4.1f%% |", 100 * empty / samples)
+	key = cpu " | " option " | " load
+	remember("profilers", key)
+	lost[key, kernel, mode] = sprintf("%4.1f%%%s", 100 * empty / samples, over)
 }
 
 END {
@@ -97,10 +97,13 @@ END {
 		       bystander[event, "patched", "alone"], bystander[event, "patched", "beside"]
 	}
 
-	heading("A profiler's samples without a stack, while fexit snapshots a loop of system calls",
-		"| CPU | stock | patched | early |")
-	for (c = 1; c <= count["cpus"]; c++)
-		print "| " order["cpus", c] " |" profiler[order["cpus", c]]
+	heading("A profiler's samples without a stack, while an fexit program takes snapshots",
+		"| CPU | perf record | load | stock | patched | early |")
+	for (p = 1; p <= count["profilers"]; p++) {
+		key = order["profilers", p]
+		printf "| %s | %s | %s | %s |\n", key, or_dash(lost[key, "stock", "plain"]),
+		       lost[key, "patched", "plain"], lost[key, "patched", "early"]
+	}
 
 	if (behind) {
 		print "\nThese full snapshots cost more than on the stock kernel:" behind

@@ -5,7 +5,7 @@
 #   waste     mode    filter  hook   newest  anywhere  got
 #   unread    mode    hook    reads  writes  instructions
 #   bystander mode    event   reads  writes  instructions
-#   profiler  mode    empty   samples
+#   profiler  mode    option  load    empty   samples
 # "asked" and "got" count records, "reads" and "writes" count MSR accesses, and "xsaves"
 # counts that instruction. docs/figures.md explains each kind of row.
 
@@ -24,4 +24,4 @@ row == "unread" { mode = $4; hook = $5; reads = $6; writes = $7; instructions = 
 
 row == "bystander" { mode = $4; event = $5; reads = $6; writes = $7; instructions = $8 }
 
-row == "profiler" { mode = $4; empty = $5; samples = $6 }
+row == "profiler" { mode = $4; option = $5; load = $6; empty = $7; samples = $8 }

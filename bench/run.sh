@@ -14,9 +14,8 @@ unlock_cache
 
 for CPU in "${LBR_CPUS[@]}"; do
 	say "Counting on $CPU, which takes a few minutes"
-	# Waste is not counted on zen4. All its returns go through one thunk, so the log cannot tell
-	# the tracer's returns from the others. spr-msr wastes the same records as spr.
-	command="lbr-bench $([[ $CPU != zen4 && $CPU != spr-msr ]] || echo --cost-only)"
+	# spr-msr wastes the same records as spr.
+	command="lbr-bench $([ "$CPU" != spr-msr ] || echo --cost-only)"
 	KERNEL=stock in_guest "$command" >"$SCRATCH/stock" &
 	KERNEL=patched in_guest "$command" >"$SCRATCH/patched"
 	wait $!

@@ -30,6 +30,9 @@ writes_report() {
 		cycles["early, not read"] < cycles["4 records"] && cycles["4 records"] < cycles["32 records"]) }' "$1"
 }
 check "hwtest writes a report" writes_report
+# The model counts XSAVES as one instruction, so it must win long before the ring is full.
+[ "${1:-}" ] || check "hwtest says from how many records on XSAVES is cheaper" \
+	grep -q '^XSAVES is cheaper from [1-8] records' '/tmp/my reports'/*.txt
 check "hwtest names a missing build tree" gives 2 'LINUX=DIR' hwtest
 check "hwtest wants root" gives 2 'sudo make hwtest' \
 	setpriv --reuid 1000 --inh-caps -all make -s -C /repo hwtest

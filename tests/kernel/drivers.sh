@@ -8,7 +8,7 @@ trap 'rm -rf "$tmp"' EXIT
 cd "$tmp" || exit
 
 mkdir asm linux
-touch linux/uaccess.h asm/{fred,msr,sections}.h
+touch linux/{perf_event,uaccess}.h asm/{fred,msr,sections}.h
 cc -Wall -Wextra -Werror -I. -I/repo/arch/x86/events -o fred /repo/tests/kernel/fred.c &&
 	./fred || exit
 

@@ -20,6 +20,12 @@ enum {
 	X86_BR_ANY = 252,
 };
 
+enum { PERF_BR_NON_SPEC_CORRECT_PATH = 2, PERF_BR_SPEC_CORRECT_PATH };
+
+struct perf_branch_entry {
+	u64 from, to, bits;
+};
+
 /* This array stands for the kernel's text: FRED's entry points, the IDT's, and other code. */
 static u8 text[1024];
 
@@ -31,6 +37,9 @@ static u8 text[1024];
 #define IN_ENTRY			AT(600)
 #define ELSEWHERE			AT(800)
 
+#define BIT(n)				(1UL << (n))
+#define BUILD_BUG_ON(condition)		_Static_assert(!(condition), #condition)
+#define likely(condition)		(condition)
 #define CONFIG_X86_64			1
 #define CONFIG_X86_FRED			1
 #define IS_ENABLED(CONFIG_X)		(CONFIG_X)

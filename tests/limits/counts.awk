@@ -30,6 +30,10 @@ kernel == "patched" && row == "bystander" {
 				event, mode, reads, writes, instructions, limit))
 }
 
+kernel == "patched" && row == "profiler" && limit != "-" {
+	verdict(within, sprintf("%s snapshots leave %d samples of %s without a stack", mode, empty, option))
+}
+
 # The next two rules test the model itself. On the stock kernel it must count the MSR accesses that
 # the driver's source makes, and the wasted records that listings from real machines show.
 cpu == "skl" && kernel == "stock" && row == "cost" && filter == "any" {
@@ -52,6 +56,7 @@ END {
 	# The variants of fexit differ only in their programs, so they have no "unread" rows.
 	if (wanted ~ /waste/) {
 		expect_rows("waste", 2 * modes * nr_hooks)
+		expect_rows("profiler", modes * (cpu ~ /snb|zen4/ ? 2 : 3))
 		expect_rows("unread", (kernel == "stock" ? 1 : 5) * (nr_hooks - nr_fexit_variants))
 	}
 }

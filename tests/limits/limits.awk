@@ -47,21 +47,26 @@ row == "cost" {
 row == "waste" {
 	# A hook that has no row in the table fails, so that a new hook cannot go without a limit.
 	limit = waste_limit[hook, filter, mode]
-	within = got > 0 && split(limit, most, "/") == 2 && newest <= most[1] + 0 && anywhere <= most[2] + 0
+	within = got > 0 && split(limit, most, "/") == 2
+
+	# A return takes three records on zen4, and an early stop leaves at most one of the tracer's
+	# in the ring. The table's limits for a plain snapshot do not apply there.
+	if (cpu == "zen4")
+		limit = mode == "early" ? (most[1] += 2) "/" (most[2] += 2) : "-"
+	if (limit != "-")
+		within = within && newest <= most[1] + 0 && anywhere <= most[2] + 0
 }
 
 row == "unread" {
-	# Each early stop may cost two MSR reads and two writes. A session runs at entry and at
-	# return, and so stops twice. In the mode "shared", another function has early programs. The
-	# handlers that all kprobes share then stop the LBR for this one too, and a return probe
-	# passes through two of them.
-	if (mode == "early")
-		limit = hook ~ /session/ ? 4 : 2
-	else if (mode == "shared")
-		limit = hook ~ /session|kretprobe/ ? 4 : hook ~ /kprobe/ ? 2 : 0
-	else
-		limit = 0
+	# Each early stop may cost two MSR reads and two writes. A program that runs at a function's
+	# return has a stop at the entry too. A hook with no early program must touch no MSR.
+	limit = mode != "early" ? 0 : hook ~ /session|fexit|kretprobe/ ? 4 : 2
 	within = instructions > 0 && reads <= limit && writes <= limit
+}
+
+row == "profiler" && option == "--call-graph lbr" {
+	limit = 0
+	within = samples > 0 && !empty
 }
 
 row == "bystander" {

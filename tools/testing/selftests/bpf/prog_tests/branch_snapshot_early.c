@@ -26,9 +26,12 @@
  */
 #define FEXIT_WASTE	0
 #define FENTRY_WASTE	1
-#define PROBE_WASTE	3
+#define PROBE_WASTE	2
+/* At its function's entry, an exit probe also wastes records on the way back from the stop. */
+#define RESTART_WASTE	2
 /* Use this where the number depends on the kernel's entry code or on other probes. */
 #define ANY_WASTE	-1
+#define KASAN_WASTE	2
 
 /*
  * A function's return takes up to three records, as it may go through two thunks.
@@ -161,12 +164,27 @@ static int count_wasted(const struct shot *shot, enum place place)
 }
 
 /*
- * KASAN checks the kretprobe handler's first store, which comes before the early
- * stop. That check wastes one more record.
+ * Count the wasted records that lie before the function's own, from its call of the tracer on.
+ * A return that goes through thunks counts once.
  */
-static int kretprobe_waste(void)
+static int count_wasted_at_entry(const struct shot *shot)
 {
-	return PROBE_WASTE + !!ksym_get_addr_local(ksyms, "kasan_report");
+	const struct known_branch *path = fixture.skel->bss->kernel_path;
+	int i, nr = 0;
+
+	for (i = branch_find(shot, &path[0]) + 1; i < branch_count(shot); i++) {
+		nr += !in_return_thunk(shot->records[i].to);
+		if (!strcmp(symbol_at(shot->records[i].from), FUNCTION))
+			break;
+	}
+
+	return nr;
+}
+
+/* KASAN checks the loads with which a kprobe's handler decides to stop, and that can branch. */
+static int kprobe_waste(void)
+{
+	return PROBE_WASTE + (ksym_get_addr_local(ksyms, "kasan_report") ? KASAN_WASTE : 0);
 }
 
 static bool check_held(enum shot_index index)
@@ -223,6 +241,24 @@ static void check_hook(enum place place, int limit)
 	}
 }
 
+/* The code that hooks a function's return must not overwrite the records of its caller. */
+static void check_entry_of_exit_probe(int waste_before_stop)
+{
+	const struct known_branch *path = fixture.skel->bss->kernel_path;
+	const struct shot *shot = &skel->bss->shots[FIRST];
+	int limit = waste_before_stop + RESTART_WASTE, i;
+
+	for (i = 0; i < ROUNDS; i++) {
+		do
+			trigger(AT_EXIT);
+		while (branch_retry(shot->interruptions));
+
+		if (!ASSERT_GE(branch_find(shot, &path[0]), 0, "the function's first branch") ||
+		    !ASSERT_LE(count_wasted_at_entry(shot), limit, "wasted records at the entry"))
+			break;
+	}
+}
+
 /* A program that is triggered from inside an early stop must get no records. */
 static void check_nested_get_nothing(enum place place)
 {
@@ -256,15 +292,19 @@ static void test_hooks(void)
 		HOOK("fexit", fexit, AT_EXIT, FEXIT_WASTE),
 		HOOK("fsession_entry", fsession, AT_ENTRY, FENTRY_WASTE),
 		HOOK("fsession_exit", fsession, AT_EXIT, FEXIT_WASTE),
+		HOOK("fentry_multi", fentry_multi, AT_ENTRY, FENTRY_WASTE),
+		HOOK("fexit_multi", fexit_multi, AT_EXIT, FEXIT_WASTE),
+		HOOK("fsession_multi_entry", fsession_multi, AT_ENTRY, FENTRY_WASTE),
+		HOOK("fsession_multi_exit", fsession_multi, AT_EXIT, FEXIT_WASTE),
 		HOOK("raw_tp", raw_tp, AT_TRACEPOINT, PROBE_WASTE),
 		HOOK("tp_btf", tp_btf, AT_TRACEPOINT, PROBE_WASTE),
 		HOOK("tracepoint", tracepoint, AT_TRACEPOINT, PROBE_WASTE),
-		HOOK("kprobe", kprobe, AT_ENTRY, PROBE_WASTE),
-		HOOK("kretprobe", kretprobe, AT_EXIT, kretprobe_waste()),
-		HOOK("kprobe_multi", kprobe_multi, AT_ENTRY, PROBE_WASTE),
-		HOOK("kretprobe_multi", kretprobe_multi, AT_EXIT, PROBE_WASTE),
-		HOOK("kprobe_session_entry", kprobe_session, AT_ENTRY, PROBE_WASTE),
-		HOOK("kprobe_session_exit", kprobe_session, AT_EXIT, PROBE_WASTE),
+		HOOK("kprobe", kprobe, AT_ENTRY, kprobe_waste()),
+		HOOK("kretprobe", kretprobe, AT_EXIT, kprobe_waste()),
+		HOOK("kprobe_multi", kprobe_multi, AT_ENTRY, kprobe_waste()),
+		HOOK("kretprobe_multi", kretprobe_multi, AT_EXIT, kprobe_waste()),
+		HOOK("kprobe_session_entry", kprobe_session, AT_ENTRY, kprobe_waste()),
+		HOOK("kprobe_session_exit", kprobe_session, AT_EXIT, kprobe_waste()),
 		HOOK("syscall", syscall, AT_SYSCALL, ANY_WASTE),
 		HOOK("raw_syscall", raw_syscall, AT_SYSCALL, ANY_WASTE),
 	};
@@ -278,6 +318,8 @@ static void test_hooks(void)
 		if (attach(hooks[i].early) && attach(hooks[i].plain)) {
 			check_hook(hooks[i].place, hooks[i].limit);
 			check_held(NEIGHBOUR);
+			if (hooks[i].place == AT_EXIT)
+				check_entry_of_exit_probe(hooks[i].limit ?: FENTRY_WASTE);
 			check_nested_get_nothing(hooks[i].place);
 		}
 		detach_all();
@@ -333,19 +375,16 @@ static void test_inside_function(void)
 	}
 }
 
-static void test_sys_enter(void)
+/* A program's early stop must not leave the samples of a syscalls:* event without records. */
+static void check_syscall_samples(struct bpf_program *prog)
 {
 	struct branch_reader reader;
 	int i;
 
-	if (!attach(skel->progs.early_sys_enter))
+	if (!attach(prog))
 		return;
 	check_hook(AT_SYSCALL, ANY_WASTE);
 
-	/*
-	 * The syscalls:* events are built on the sys_enter tracepoint. An early
-	 * stop on that tracepoint must not leave their samples without records.
-	 */
 	if (!branch_reader_open(&reader,
 				branch_attr_tracepoint("syscalls/sys_enter_getpgid", KERNEL_ANY)))
 		return;
@@ -356,6 +395,17 @@ static void test_sys_enter(void)
 			break;
 	}
 	branch_reader_close(&reader);
+}
+
+/* The syscalls:* events are built on the sys_enter tracepoint. */
+static void test_sys_enter(void)
+{
+	check_syscall_samples(skel->progs.early_sys_enter);
+}
+
+static void test_sampled_syscall(void)
+{
+	check_syscall_samples(skel->progs.early_sampled_syscall);
 }
 
 /* A program that is reached by a tail call must get the same records as its caller. */
@@ -456,7 +506,7 @@ static void test_inherited_event(void)
 	detach_all();
 
 	if (attach(skel->progs.early_kprobe))
-		check_hook(AT_ENTRY, PROBE_WASTE);
+		check_hook(AT_ENTRY, kprobe_waste());
 }
 
 /*
@@ -486,8 +536,8 @@ static void check_samples(struct perf_event_attr attr, enum place place, int lim
 
 static void test_samples(void)
 {
-	check_samples(branch_attr_kprobe(FUNCTION, false, KERNEL_ANY), AT_ENTRY, PROBE_WASTE);
-	check_samples(branch_attr_kprobe(FUNCTION, true, KERNEL_ANY), AT_EXIT, kretprobe_waste());
+	check_samples(branch_attr_kprobe(FUNCTION, false, KERNEL_ANY), AT_ENTRY, kprobe_waste());
+	check_samples(branch_attr_kprobe(FUNCTION, true, KERNEL_ANY), AT_EXIT, kprobe_waste());
 	check_samples(branch_attr_tracepoint("task/" TRACEPOINT, KERNEL_ANY), AT_TRACEPOINT,
 		      PROBE_WASTE);
 }
@@ -650,6 +700,7 @@ void serial_test_branch_snapshot_early(void)
 		{ "entry_and_exit", test_entry_and_exit },
 		{ "inside_function", test_inside_function },
 		{ "sys_enter", test_sys_enter },
+		{ "sampled_syscall", test_sampled_syscall },
 		{ "tail_call", test_tail_call },
 		{ "sleepable_on_trampoline", test_sleepable_on_trampoline },
 		{ "sleepable_on_event", test_sleepable_on_event },

@@ -15,6 +15,8 @@ char _license[] SEC("license") = "GPL";
 #define TRACEPOINT	"/task_rename"
 #define INNER		"/bpf_test_branches_controls"
 #define SYSCALL		"/__x64_sys_getpgid"
+/* This matches the function, and one that no test calls meanwhile. */
+#define TWO_FUNCTIONS	"/bpf_test_branches:bpf_test_branches_*e"
 
 __u32 test_tid;
 bool at_return;			/* session programs act at return instead of at entry */
@@ -84,6 +86,8 @@ static __always_inline int plain_program(void)
 
 PAIR(fentry, "fentry/" TAKE_TARGET)
 PAIR(fexit, "fexit/" TAKE_TARGET)
+PAIR(fentry_multi, "fentry.multi" TWO_FUNCTIONS)
+PAIR(fexit_multi, "fexit.multi" TWO_FUNCTIONS)
 PAIR(kprobe, "kprobe" FUNCTION)
 PAIR(kretprobe, "kretprobe" FUNCTION)
 PAIR(kprobe_multi, "kprobe.multi" FUNCTION)
@@ -111,12 +115,21 @@ PAIR(inside, "kprobe" FUNCTION)
 	}
 
 SESSION_PAIR(fsession, "fsession/" TAKE_TARGET)
+SESSION_PAIR(fsession_multi, "fsession.multi" TWO_FUNCTIONS)
 SESSION_PAIR(kprobe_session, "kprobe.session" FUNCTION)
 
 SEC("raw_tp/sys_enter")
 int early_sys_enter(void *ctx)
 {
 	return early_program();
+}
+
+/* An event takes no sample if a program on it returns 0. */
+SEC("tp/syscalls/sys_enter_getpgid")
+int early_sampled_syscall(void *ctx)
+{
+	early_program();
+	return 1;
 }
 
 /* Choose the flag through CO-RE, as a program that must also load on older kernels would. */
