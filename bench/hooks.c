@@ -23,7 +23,7 @@
 
 #define JMP_OPCODE		0xe9
 
-enum attachment { AS_DECLARED, AS_THIRD, TO_MANY, INSIDE_BY_JUMP, INSIDE_BY_INT3 };
+enum attachment { AS_DECLARED, AS_THIRD, WITH_ENTRY, TO_MANY, INSIDE_BY_JUMP, INSIDE_BY_INT3 };
 
 struct hook {
 	const char *name;
@@ -59,6 +59,7 @@ static const struct hook hooks[] = {
 	{ "kretprobe", "on_kretprobe", call_function, AS_DECLARED },
 	{ "kprobe.multi", "on_kprobe_multi", call_function, AS_DECLARED },
 	{ "kretprobe.multi", "on_kretprobe_multi", call_function, AS_DECLARED },
+	{ "kretprobe.multi, and entry", "on_kretprobe_multi", call_function, WITH_ENTRY },
 	{ "kprobe.session, at return", "on_session", call_function, AS_DECLARED },
 	{ "kprobe by jump", "on_kprobe", call_function, INSIDE_BY_JUMP },
 	{ "kprobe by int3", "on_kprobe", call_function, INSIDE_BY_INT3 },
@@ -172,6 +173,10 @@ static struct run run_hooked(struct hooks *skel, const struct hook *hook, worklo
 		links[1] = attached(bpf_program__attach(skel->progs.second_of_three));
 		links[2] = attached(bpf_program__attach(skel->progs.first_of_three));
 	}
+
+	/* This is how retsnoop attaches. Two links put the function on ftrace's list. */
+	if (hook->attachment == WITH_ENTRY)
+		links[1] = attached(bpf_program__attach(skel->progs.idle_kprobe_multi));
 
 	result = run(workload);
 

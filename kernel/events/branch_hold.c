@@ -96,6 +96,8 @@ NOKPROBE_SYMBOL(perf_branch_end_holds);
  *
  * The records belong to the hit that stopped the recorder. A hit that is nested in it
  * has another context level, another kind of hook, a greater depth or another owner.
+ * A hooked return can outlive the programs that asked for its stop, and with them the
+ * key that makes nested hits raise the depth. Nobody may read the records then.
  *
  * Return: true if the recorder is stopped for the hit that the caller is part of.
  */
@@ -104,6 +106,7 @@ bool perf_branch_hold_is_mine(enum perf_branch_hook hook, const void *owner)
 	return this_cpu_read(perf_branch_holds.stopped) &&
 	       this_cpu_read(perf_branch_holds.depth) == 1 &&
 	       this_cpu_read(perf_branch_holds.hook) == hook &&
+	       static_key_enabled(&perf_branch_hook_keys[hook]) &&
 	       this_cpu_read(perf_branch_holds.level) == interrupt_context_level() &&
 	       (!owner || this_cpu_read(perf_branch_holds.owner) == owner);
 }

@@ -72,24 +72,31 @@ void perf_event_hold_get(struct perf_event *event)
 	trace_event_demand_hold(event->tp_event, 1);
 }
 
-/* The number of closed tracepoint events that have yet to call perf_branch_hook_put() */
-static atomic_t nr_closed;
+/* For each kind of hook, the number of closed events that have yet to put its key */
+static atomic_t nr_closed[PERF_BRANCH_NR_HOOKS];
+
+static void put_keys_after(enum perf_branch_hook hook, void (*wait_for_hits)(void))
+{
+	int nr = atomic_xchg(&nr_closed[hook], 0);
+
+	if (nr)
+		wait_for_hits();
+	while (nr--)
+		perf_branch_hook_put(hook);
+}
 
 /*
- * The key must stay on until the early stops that are still open have ended, which takes
+ * A key must stay on until the early stops that are still open have ended, which takes
  * a grace period. A profiler closes hundreds of events in a row, so one worker waits for
  * all of them, and the profiler does not wait at all.
  */
-static void put_tracepoint_keys(struct work_struct *work)
+static void put_keys(struct work_struct *work)
 {
-	int nr = atomic_xchg(&nr_closed, 0);
-
-	tracepoint_synchronize_unregister();
-	while (nr--)
-		perf_branch_hook_put(PERF_BRANCH_HOOK_TRACEPOINT);
+	put_keys_after(PERF_BRANCH_HOOK_TRACEPOINT, tracepoint_synchronize_unregister);
+	put_keys_after(PERF_BRANCH_HOOK_KPROBE, synchronize_rcu_tasks);
 }
 
-static DECLARE_WORK(put_tracepoint_keys_work, put_tracepoint_keys);
+static DECLARE_WORK(put_keys_work, put_keys);
 
 void perf_event_hold_put(struct perf_event *event)
 {
@@ -99,13 +106,8 @@ void perf_event_hold_put(struct perf_event *event)
 		return;
 
 	trace_event_demand_hold(event->tp_event, -1);
-
-	if (hook == PERF_BRANCH_HOOK_KPROBE) {
-		perf_branch_hook_put(hook);
-	} else {
-		atomic_inc(&nr_closed);
-		queue_work(system_long_wq, &put_tracepoint_keys_work);
-	}
+	atomic_inc(&nr_closed[hook]);
+	queue_work(system_long_wq, &put_keys_work);
 }
 
 /* This replaces the weak function in kernel/events/branch_counterless.c. */

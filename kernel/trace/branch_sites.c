@@ -2,10 +2,10 @@
 /* Change the set of addresses that linux/perf_branch_sites.h describes. */
 #include <linux/bitops.h>
 #include <linux/ftrace.h>
+#include <linux/hashtable.h>
 #include <linux/mutex.h>
 #include <linux/perf_branch_sites.h>
 #include <linux/slab.h>
-#include <linux/xarray.h>
 
 /* The callers have attached their probes already, and ask for at most one page at a time. */
 #define SITE_GFP	(GFP_KERNEL | __GFP_NOFAIL)
@@ -16,8 +16,13 @@
  */
 void *perf_branch_sites[BRANCH_SITE_TABLES] __read_mostly;
 
-/* A key's bit stands for its first demand, and this counts any others. */
-static DEFINE_XARRAY(further_demands);
+/* A key's bit stands for its first demand, and one of these for each further one. */
+struct further_demand {
+	struct hlist_node	node;
+	u32			key;
+};
+
+static DEFINE_HASHTABLE(further_demands, 10);
 static unsigned long nr_demands;
 static DEFINE_MUTEX(sites_mutex);
 
@@ -39,14 +44,31 @@ static unsigned long *bitmap_of(u32 key)
 			     BRANCH_SITES_PER_BITMAP / BITS_PER_BYTE);
 }
 
-static void count_demand(u32 key, int delta)
+static void add_demand(u32 key)
 {
-	unsigned long *bitmap = bitmap_of(key), bit = branch_site_bit(key);
-	unsigned long count = test_bit(bit, bitmap) + xa_to_value(xa_load(&further_demands, key));
+	struct further_demand *demand;
 
-	count += delta;
-	xa_store(&further_demands, key, count > 1 ? xa_mk_value(count - 1) : NULL, SITE_GFP);
-	assign_bit(bit, bitmap, count);
+	if (!test_and_set_bit(branch_site_bit(key), bitmap_of(key)))
+		return;
+
+	demand = kzalloc(sizeof(*demand), SITE_GFP);
+	demand->key = key;
+	hash_add(further_demands, &demand->node, key);
+}
+
+static void drop_demand(u32 key)
+{
+	struct further_demand *demand;
+
+	hash_for_each_possible(further_demands, demand, node, key) {
+		if (demand->key == key) {
+			hash_del(&demand->node);
+			kfree(demand);
+			return;
+		}
+	}
+
+	clear_bit(branch_site_bit(key), bitmap_of(key));
 }
 
 /**
@@ -60,11 +82,13 @@ static void count_demand(u32 key, int delta)
  */
 void perf_branch_site_demand(unsigned long ip, bool at_return, int delta)
 {
+	void (*change)(u32 key) = delta > 0 ? add_demand : drop_demand;
+
 	mutex_lock(&sites_mutex);
 
-	count_demand(perf_branch_site_key(ip, false), delta);
+	change(perf_branch_site_key(ip, false));
 	if (at_return)
-		count_demand(perf_branch_site_key(ip, true), delta);
+		change(perf_branch_site_key(ip, true));
 
 	nr_demands += delta;
 	if (!nr_demands || nr_demands == delta)

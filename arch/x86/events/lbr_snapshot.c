@@ -30,9 +30,7 @@ static __always_inline bool lbr_in_freezing_pmi(void)
  */
 static bool lbr_ignores_kernel(void)
 {
-	bool hardware_filters = x86_pmu.lbr_sel_map || boot_cpu_data.x86_vendor == X86_VENDOR_AMD;
-
-	return hardware_filters && !lbr_switch.lent && !this_cpu_read(lbr_gate.for_guest) &&
+	return lbr_switch.has_filter && !lbr_switch.lent && !this_cpu_read(lbr_gate.for_guest) &&
 	       !(this_cpu_read(cpu_hw_events.br_sel) & X86_BR_KERNEL);
 }
 

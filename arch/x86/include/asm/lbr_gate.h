@@ -38,6 +38,7 @@ struct perf_branch_entry;
  * @msr: the register that has the bit, or 0 if the machine takes no snapshots
  * @cleared_by_pmi: the CPU freezes the LBR at a PMI by clearing the bit. Later
  *	CPUs set a status bit instead.
+ * @has_filter: the hardware can leave out the branches of a privilege level
  * @lent: a hypervisor lends the LBR to this kernel, and may take the records
  *	and the filter away whenever the bit is clear
  */
@@ -45,6 +46,7 @@ struct lbr_switch {
 	u32	enable;
 	u32	msr;
 	bool	cleared_by_pmi;
+	bool	has_filter;
 	bool	lent;
 };
 

@@ -27,6 +27,7 @@
 #define FEXIT_WASTE	0
 #define FENTRY_WASTE	1
 #define PROBE_WASTE	2
+#define LIST_WASTE	1
 /* At its function's entry, an exit probe also wastes records on the way back from the stop. */
 #define RESTART_WASTE	2
 /* Use this where the number depends on the kernel's entry code or on other probes. */
@@ -336,6 +337,23 @@ static void test_third_program(void)
 	if (attach(skel->progs.early_fexit) && attach(skel->progs.plain_fexit) &&
 	    attach(skel->progs.noisy_fexit))
 		check_hook(AT_EXIT, FEXIT_WASTE);
+}
+
+/* Where a function has two ftrace callbacks, one stop must cover ftrace's walk through them. */
+static void test_kprobe_beside_fentry(void)
+{
+	if (attach(skel->progs.early_kprobe) && attach(skel->progs.idle_fentry))
+		check_hook(AT_ENTRY, kprobe_waste() + LIST_WASTE);
+}
+
+/* Tools such as retsnoop attach one program to the entry and another to the return. */
+static void test_two_kprobe_multi(void)
+{
+	if (branch_has_hook(skel->progs.plain_kprobe_multi) &&
+	    attach(skel->progs.early_kretprobe_multi) && attach(skel->progs.plain_kprobe_multi)) {
+		check_hook(AT_EXIT, kprobe_waste());
+		check_entry_of_exit_probe(kprobe_waste() + LIST_WASTE);
+	}
 }
 
 /* The LBR must record the function's body between the early stops at its entry and exit. */
@@ -697,6 +715,8 @@ void serial_test_branch_snapshot_early(void)
 		void (*run)(void);
 	} subtests[] = {
 		{ "third_program", test_third_program },
+		{ "kprobe_beside_fentry", test_kprobe_beside_fentry },
+		{ "two_kprobe_multi", test_two_kprobe_multi },
 		{ "entry_and_exit", test_entry_and_exit },
 		{ "inside_function", test_inside_function },
 		{ "sys_enter", test_sys_enter },

@@ -148,6 +148,12 @@ int noisy_fexit(void *ctx)
 	return make_noise();
 }
 
+SEC("fentry/" TAKE_TARGET)
+int idle_fentry(void *ctx)
+{
+	return 0;
+}
+
 /* Define 40 programs that do nothing, which is more than one trampoline accepts. */
 #define FILLER(n)	SEC("fexit/" TAKE_TARGET) int filler_##n(void *ctx) { return 0; }
 #define FILLERS(n)	FILLER(n##0) FILLER(n##1) FILLER(n##2) FILLER(n##3) FILLER(n##4)
