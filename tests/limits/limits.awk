@@ -71,10 +71,11 @@ row == "profiler" && option == "--call-graph lbr" {
 
 row == "bystander" {
 	# The series may add four instructions to a hit: two NOPs, and two more because the compiler
-	# arranges the code around them differently.
+	# arranges the code around them differently. A system call's event also tests its demand for
+	# an early stop, which takes three.
 	if (kernel == "stock")
 		stock_hit[cpu, event] = instructions
 	else if (mode == "alone" && (cpu, event) in stock_hit)
-		limit = stock_hit[cpu, event] + 4
+		limit = stock_hit[cpu, event] + 4 + (event ~ /^syscalls/ ? 3 : 0)
 	within = instructions > 0 && !reads && !writes && (limit == "-" || instructions <= limit)
 }
