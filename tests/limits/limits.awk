@@ -50,7 +50,7 @@ row == "waste" {
 	within = got > 0 && split(limit, most, "/") == 2
 
 	# A return takes three records on zen4, and an early stop leaves at most one of the tracer's
-	# in the ring. The table's limits for a plain snapshot do not apply there.
+	# in so short a ring. The table's limits for a plain snapshot do not apply there.
 	if (cpu == "zen4")
 		limit = mode == "early" ? (most[1] += 2) "/" (most[2] += 2) : "-"
 	if (limit != "-")

@@ -17,7 +17,7 @@ sweep() {
 	lbr-proof sweep $seed "$size" >rows 2>errors || status=$?
 	# One hook exists only with fprobes, and one scene only on the kvm CPU.
 	scenes=$([ "$cpu" = kvm ] && echo 7 || echo 6)
-	hooks=$(kernel_has FPROBE && echo 7 || echo 6)
+	hooks=$(kernel_has FPROBE && echo 8 || echo 7)
 	awk -F '\t' -v kernel="$kernel" -v size="$size" -v hooks="$hooks" -v scenes="$scenes" -v status=$status '
 		{ points += $5; failures += $6 }
 		kernel != "stock" {

@@ -26,14 +26,16 @@ static const struct hook {
 	const char *name, *program;
 	bool early;
 	unsigned int asked;
+	bool counterless;	/* a software event arms the LBR, and no counter does */
 } hooks[] = {
-	{ "fexit", "on_fexit", false, MAX_RECORDS },
-	{ "early fexit", "on_fexit", true, MAX_RECORDS },
-	{ "early fentry", "on_fentry", true, FEW_RECORDS },
-	{ "early tracepoint", "on_tracepoint", true, FEW_RECORDS },
-	{ "early kprobe", "on_kprobe", true, FEW_RECORDS },
-	{ "early kretprobe", "on_kretprobe", true, FEW_RECORDS },
-	{ "early kretprobe.multi", "on_kretprobe_multi", true, FEW_RECORDS },
+	{ "fexit", "on_fexit", false, MAX_RECORDS, false },
+	{ "early fexit", "on_fexit", true, MAX_RECORDS, false },
+	{ "early fentry", "on_fentry", true, FEW_RECORDS, false },
+	{ "early tracepoint", "on_tracepoint", true, FEW_RECORDS, false },
+	{ "early kprobe", "on_kprobe", true, FEW_RECORDS, false },
+	{ "early kretprobe", "on_kretprobe", true, FEW_RECORDS, false },
+	{ "early kretprobe.multi", "on_kretprobe_multi", true, FEW_RECORDS, false },
+	{ "fexit, counterless", "on_fexit", false, MAX_RECORDS, true },
 };
 
 /*
@@ -198,21 +200,26 @@ static void sweep_hook(const struct hook *hook)
 	bpf_link__destroy(link);
 }
 
-static void set_up(bool early)
+static void set_up(const struct hook *hook)
 {
-	int fd;
-
-	sweep_bpf__destroy(skel);
 	/*
 	 * A lent LBR that loses its filter records all branches. The event must use a narrower
 	 * filter there, or the loss would not show.
 	 */
-	fd = open_cycles(-1, 0, lbr_is_lent() ? KERNEL_ANY : ALL_BRANCHES, NEVER_BY_ITSELF);
+	__u64 filter = lbr_is_lent() ? KERNEL_ANY : ALL_BRANCHES;
+	int fd;
+
+	sweep_bpf__destroy(skel);
+	fd = open_cycles(-1, 0, hook->counterless ? 0 : filter, NEVER_BY_ITSELF);
+	/* That hook comes last, so its event stays open until the sweep ends. */
+	if (hook->counterless)
+		open_switches(0, filter);
+
 	skel = sweep_bpf__open();
 	if (!skel)
 		err(1, "cannot open the programs");
 
-	skel->rodata->flags = early ? F_EARLY : 0;
+	skel->rodata->flags = hook->early ? F_EARLY : 0;
 	if (sweep_bpf__load(skel))
 		err(1, "cannot load the programs. Is context_hooks.ko loaded?");
 
@@ -232,13 +239,13 @@ bool sweep(unsigned int first_seed, unsigned int points, const char *only_hook)
 	set_mishap_odds(lbr_is_lent() ? 0 : PHANTOM_ODDS);
 
 	for (const struct hook *hook = hooks; hook < hooks + ARRAY_SIZE(hooks); hook++) {
-		if ((hook->early && !kernel_has_early_stop()) ||
+		if (((hook->early || hook->counterless) && !kernel_has_early_stop()) ||
 		    (strstr(hook->name, "multi") && !kernel_has_fprobes()) ||
 		    (only_hook && strcmp(hook->name, only_hook)))
 			continue;
 
-		if (!skel || hook->early != !!skel->rodata->flags)
-			set_up(hook->early);
+		if (!skel || hook->counterless || hook->early != !!skel->rodata->flags)
+			set_up(hook);
 		sweep_hook(hook);
 	}
 
