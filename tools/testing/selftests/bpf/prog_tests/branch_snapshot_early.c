@@ -188,6 +188,12 @@ static int kprobe_waste(void)
 	return PROBE_WASTE + (ksym_get_addr_local(ksyms, "kasan_report") ? KASAN_WASTE : 0);
 }
 
+/* Where each fprobe has ftrace_ops of its own, two on one function go through ftrace's list. */
+static int fprobe_waste(void)
+{
+	return kprobe_waste() + (ksym_get_addr_local(ksyms, "fprobe_handler") ? LIST_WASTE : 0);
+}
+
 static bool check_held(enum shot_index index)
 {
 	const struct shot *shot = &skel->bss->shots[index], *first = &skel->bss->shots[FIRST];
@@ -302,10 +308,10 @@ static void test_hooks(void)
 		HOOK("tracepoint", tracepoint, AT_TRACEPOINT, PROBE_WASTE),
 		HOOK("kprobe", kprobe, AT_ENTRY, kprobe_waste()),
 		HOOK("kretprobe", kretprobe, AT_EXIT, kprobe_waste()),
-		HOOK("kprobe_multi", kprobe_multi, AT_ENTRY, kprobe_waste()),
-		HOOK("kretprobe_multi", kretprobe_multi, AT_EXIT, kprobe_waste()),
-		HOOK("kprobe_session_entry", kprobe_session, AT_ENTRY, kprobe_waste()),
-		HOOK("kprobe_session_exit", kprobe_session, AT_EXIT, kprobe_waste()),
+		HOOK("kprobe_multi", kprobe_multi, AT_ENTRY, fprobe_waste()),
+		HOOK("kretprobe_multi", kretprobe_multi, AT_EXIT, fprobe_waste()),
+		HOOK("kprobe_session_entry", kprobe_session, AT_ENTRY, fprobe_waste()),
+		HOOK("kprobe_session_exit", kprobe_session, AT_EXIT, fprobe_waste()),
 		HOOK("syscall", syscall, AT_SYSCALL, ANY_WASTE),
 		HOOK("raw_syscall", raw_syscall, AT_SYSCALL, ANY_WASTE),
 	};
