@@ -101,6 +101,7 @@ static bool same(const struct perf_branch_entry *record, const struct perf_branc
 static struct waste lay_over(const struct perf_branch_entry *records, unsigned int nr, int next)
 {
 	struct waste waste = {};
+	unsigned int matches = 0;
 	bool wasted = true;
 
 	for (unsigned int i = 0; i < nr; i++) {
@@ -112,8 +113,10 @@ static struct waste lay_over(const struct perf_branch_entry *records, unsigned i
 				match--;
 
 			wasted = match < 0 || next - match > MAX_LEFT_OUT;
-			if (!wasted)
+			if (!wasted) {
 				next = match - 1;
+				matches++;
+			}
 		}
 
 		if (wasted) {
@@ -122,6 +125,13 @@ static struct waste lay_over(const struct perf_branch_entry *records, unsigned i
 			waste.which |= 1ULL << i;
 		}
 	}
+
+	/*
+	 * A lone match among wasted records is chance: it comes from a function that both the
+	 * tracer and the workload call.
+	 */
+	if (matches == 1 && waste.newest != waste.anywhere)
+		return (struct waste){ nr, nr, ~0ULL };
 
 	return waste;
 }
@@ -133,12 +143,6 @@ struct waste count_waste(const struct perf_branch_entry *records, unsigned int n
 	for (int end = 0; end < nr_unprobed; end++) {
 		struct waste waste = lay_over(records, nr, end);
 
-		/*
-		 * A lone match among wasted records is chance: it comes from a function that both
-		 * the tracer and the workload call.
-		 */
-		if (waste.anywhere == nr - 1 && waste.newest != nr - 1)
-			continue;
 		if (waste.anywhere < best.anywhere)
 			best = waste;
 	}

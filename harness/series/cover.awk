@@ -9,7 +9,7 @@ function row(name, stock, patched, early,    line) {
 	rows++
 }
 
-# Return the Nth number of a cell such as "11/18 > 6/13 > 0/7", without what follows a slash.
+# Return the Nth number of a cell such as "18 > 13 > 3".
 function nth(cell, n,    parts) {
 	split(cell, parts, ">")
 	return parts[n] + 0
@@ -22,7 +22,7 @@ BEGIN { FS = " *[|] *"; headline = table == "headline"; row("", "stock", "patche
 headline && section ~ /Cost of a snapshot/ && $2 == "skl" {
 	row($3 " records: MSR reads", nth($4, 1), nth($4, 2))
 	row($3 " records: MSR writes", nth($5, 1), nth($5, 2))
-	row($3 " records: instructions", nth($6, 1), nth($6, 2))
+	row($3 " records: instructions", nth($7, 1), nth($7, 2))
 }
 
 headline && section ~ /Wasted/ && $2 ~ /^(fexit|fentry|kprobe|kretprobe|raw tracepoint|tracepoint)$/ {
