@@ -14,7 +14,7 @@
 
 #define MAX_RECORDS	32
 #define CPUID_XSAVE	0xd
-#define XSS_LBR		(1U << 15)
+#define XSS_LBR		0x8000
 
 static int compare(const void *a, const void *b)
 {
@@ -69,7 +69,8 @@ static bool lbr_has_xsaves(void)
 {
 	unsigned int unused, xss;
 
-	return __get_cpuid_count(CPUID_XSAVE, 1, &unused, &unused, &xss, &unused) && (xss & XSS_LBR);
+	return __get_cpuid_count(CPUID_XSAVE, 1, &unused, &unused, &xss, &unused) &&
+	       (xss & XSS_LBR);
 }
 
 /* Extend the line through the cycles for @low and for @high records to @n records. */
@@ -98,7 +99,7 @@ static void print_crossing(const long *cycles)
 	if (cheaper_from > MAX_RECORDS)
 		puts("\nXSAVES is never cheaper, but the driver uses it from 8 records on.");
 	else
-		printf("\nXSAVES is cheaper from %d records on, and the driver uses it from 8 on.\n",
+		printf("\nXSAVES is cheaper from %d records on. The driver uses it from 8 on.\n",
 		       cheaper_from);
 }
 

@@ -8,7 +8,7 @@
 #include "bench.h"
 
 #define KALLSYMS	"/proc/kallsyms"
-#define MAX_SYMBOLS	(1 << 18)
+#define MAX_SYMBOLS	262144
 
 static struct symbol symbols[MAX_SYMBOLS];
 static size_t nr_symbols;

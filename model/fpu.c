@@ -35,7 +35,7 @@ void fpu_rewrite_insn(uint64_t address, enum system_insn insn)
  * the instruction runs. All CPUs share the area with the FPU's initial state. This list has an
  * entry for each XRSTOR that is running, so that the last one can put the field back.
  */
-static GSList *hidden;
+static struct _GSList *hidden;
 static GMutex hidden_lock;
 
 static uint64_t layout_field(uint64_t area)

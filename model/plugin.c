@@ -184,7 +184,8 @@ static void undo_false_fault(struct vcpu *vcpu)
 	if (!insn)
 		return;
 	if (insn == INSN_RDPMC)
-		guest_set_edx_eax(guest, counters_rdpmc(&vcpu->pmu.counters, guest_reg(guest, RCX)));
+		guest_set_edx_eax(guest, counters_rdpmc(&vcpu->pmu.counters,
+							guest_reg(guest, RCX)));
 
 	vcpu->false_faults--;
 	vcpu->note.bits = 0;

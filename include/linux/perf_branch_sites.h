@@ -17,9 +17,9 @@
 #include <linux/perf_branch_hold.h>
 
 #ifdef CONFIG_PERF_BRANCH_HOLD
-#define BRANCH_SITES_PER_BITMAP		(1U << 15)
-#define BRANCH_BITMAPS_PER_TABLE	(1U << 9)
-#define BRANCH_SITE_TABLES		(1U << 8)
+#define BRANCH_SITES_PER_BITMAP		32768U
+#define BRANCH_BITMAPS_PER_TABLE	512U
+#define BRANCH_SITE_TABLES		256U
 
 extern void *perf_branch_sites[BRANCH_SITE_TABLES];
 

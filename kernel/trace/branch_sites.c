@@ -28,10 +28,11 @@ static DEFINE_MUTEX(sites_mutex);
 
 static void *allocate_once(void **slot, size_t size)
 {
-	/* This pairs with the dependent loads in perf_branch_site_wanted(). */
-	if (!*slot)
-		smp_store_release(slot, kzalloc(size, SITE_GFP));
+	if (*slot)
+		return *slot;
 
+	/* This pairs with the dependent loads in perf_branch_site_wanted(). */
+	smp_store_release(slot, kzalloc(size, SITE_GFP));
 	return *slot;
 }
 
@@ -46,12 +47,12 @@ static unsigned long *bitmap_of(u32 key)
 
 static void add_demand(u32 key)
 {
-	struct further_demand *demand;
+	struct further_demand *demand = NULL;
 
 	if (!test_and_set_bit(branch_site_bit(key), bitmap_of(key)))
 		return;
 
-	demand = kzalloc(sizeof(*demand), SITE_GFP);
+	allocate_once((void **)&demand, sizeof(*demand));
 	demand->key = key;
 	hash_add(further_demands, &demand->node, key);
 }

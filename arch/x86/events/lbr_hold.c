@@ -22,10 +22,9 @@ DEFINE_PER_CPU(u32, lbr_holdable_msr);
 DEFINE_PER_CPU(bool, lbr_held_unchanged);
 static DEFINE_PER_CPU(u64, last_filter);
 
-/* BRANCH_STOP_ASM uses these, and the tracepoints of modules have copies of it. */
+/* BRANCH_STOP_ASM uses these and lbr_switch, and the tracepoints of modules have copies of it. */
 EXPORT_PER_CPU_SYMBOL_GPL(lbr_holdable_msr);
 EXPORT_PER_CPU_SYMBOL_GPL(lbr_gate);
-EXPORT_SYMBOL_GPL(lbr_switch);
 
 /*
  * The driver calls this when it has enabled or disabled the LBR.

@@ -16,6 +16,7 @@
 
 DEFINE_PER_CPU(struct lbr_gate, lbr_gate);
 struct lbr_switch lbr_switch __ro_after_init;
+EXPORT_SYMBOL_GPL(lbr_switch);
 DEFINE_STATIC_CALL_NULL(lbr_read_into, lbr_reader_t);
 
 /* Is the caller in the PMI handler, on a CPU whose PMI clears the enable bit? */

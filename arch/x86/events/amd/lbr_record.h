@@ -58,12 +58,14 @@ static inline bool amd_lbr_interrupted(u64 from, u64 to, int fused_type)
 #define AMD_OP_REX	0x20
 #define AMD_OP_BRANCH	0x40
 
-/* These are the four forms of an arithmetic instruction with ModRM, and the two with RAX. */
-#define AMD_OP_ALU(op)	[op ... op + 3] = AMD_OP_MODRM | 2, [op + 4] = 2, [op + 5] = 5
-
 static const u8 amd_lbr_opcodes[256] = {
-	AMD_OP_ALU(0x00), AMD_OP_ALU(0x08), AMD_OP_ALU(0x20),	/* ADD, OR, AND */
-	AMD_OP_ALU(0x28), AMD_OP_ALU(0x30), AMD_OP_ALU(0x38),	/* SUB, XOR, CMP */
+	/* ADD, OR, AND, SUB, XOR and CMP each have four forms with ModRM, and two with RAX. */
+	[0x00 ... 0x03] = AMD_OP_MODRM | 2, [0x04] = 2, [0x05] = 5,
+	[0x08 ... 0x0b] = AMD_OP_MODRM | 2, [0x0c] = 2, [0x0d] = 5,
+	[0x20 ... 0x23] = AMD_OP_MODRM | 2, [0x24] = 2, [0x25] = 5,
+	[0x28 ... 0x2b] = AMD_OP_MODRM | 2, [0x2c] = 2, [0x2d] = 5,
+	[0x30 ... 0x33] = AMD_OP_MODRM | 2, [0x34] = 2, [0x35] = 5,
+	[0x38 ... 0x3b] = AMD_OP_MODRM | 2, [0x3c] = 2, [0x3d] = 5,
 	[0x80] = AMD_OP_MODRM | 3, [0x81] = AMD_OP_MODRM | 6, [0x83] = AMD_OP_MODRM | 3,
 	[0x84 ... 0x85] = AMD_OP_MODRM | 2, [0xa8] = 2, [0xa9] = 5,	/* TEST */
 	[0x40 ... 0x4f] = IS_ENABLED(CONFIG_X86_64) ? AMD_OP_REX : 0,

@@ -114,6 +114,7 @@ static void run_subtests(void)
 	#name, skel->progs.watch_##name, skel->progs.ask_##name,		\
 	skel->progs.ask_again_##name, skel->progs.ask_elsewhere_##name,		\
 }
+
 	enum { KPROBE, KRETPROBE, KPROBE_MULTI, KRETPROBE_MULTI };
 	const struct hook hooks[] = {
 		HOOK(kprobe), HOOK(kretprobe), HOOK(kprobe_multi), HOOK(kretprobe_multi),
