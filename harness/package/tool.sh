@@ -15,6 +15,8 @@ check_tool_prerequisites() {
 		pkg-config --exists "$library" ||
 			die "$library is missing. Install it with: sudo apt-get install ${library%% *}-dev"
 	done
+	echo '#include <Zydis/Disassembler.h>' | "${CC:-cc}" -E - >/dev/null 2>&1 ||
+		die "Zydis 4 is missing. Install it with: sudo apt-get install libzydis-dev"
 }
 
 # install_tool DESTDIR PREFIX

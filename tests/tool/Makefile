@@ -7,9 +7,9 @@ CFLAGS := -O2 -g -D_GNU_SOURCE -Wall -Wextra -Werror -I$(TOOL)
 .DELETE_ON_ERROR:
 vpath %.c $(TOOL)/example
 
-all: $(addprefix $(O)/lbr-,calls probes snapshot unit) $(O)/no-bpf.so
+all: $(addprefix $(O)/lbr-,calls probes snapshot unit) $(O)/pretend.so
 
-$(O)/no-bpf.so: no_bpf.c
+$(O)/pretend.so: pretend.c
 	$(CC) $(CFLAGS) -shared -fPIC -o $@ $<
 
 $(O)/lbr-calls: calls.c
@@ -18,11 +18,11 @@ $(O)/lbr-calls: calls.c
 $(O)/lbr-probes $(O)/lbr-snapshot: $(O)/lbr-%: %.c $(O)/tool-tests/%.skel.h
 	$(CC) $(CFLAGS) -I$(O)/tool-tests -o $@ $< -lbpf
 
-$(O)/tool-tests/%.skel.h: %.bpf.c $(TOOL)/bpftrace/lbr/lbr.bpf.c
+$(O)/tool-tests/%.skel.h: %.bpf.c $(wildcard $(TOOL)/bpftrace/lbr/*)
 	mkdir -p $(@D)
 	clang --target=bpf -mcpu=v2 $(CFLAGS) -idirafter /usr/include/x86_64-linux-gnu -c -o $(@D)/$*.bpf.o $<
 	bpftool gen skeleton $(@D)/$*.bpf.o >$@
 
-$(O)/lbr-unit: unit.c $(addprefix $(TOOL)/,symbols.c bpf_lines.c message.c util.c lbrsnap.h)
+$(O)/lbr-unit: unit.c $(addprefix $(TOOL)/,symbols.c bpf_lines.c message.c path.c units.c util.c lbrsnap.h)
 	$(CC) $(CFLAGS) -DKALLSYMS='"kallsyms"' -o $@ \
-		$(filter %.c,$^) -lbpf
+		$(filter %.c,$^) -lbpf -ldw

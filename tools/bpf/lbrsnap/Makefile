@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# Building needs clang, bpftool, libbpf 1.1 or later and libdw, but no kernel build.
+# Building needs clang, bpftool, libbpf 1.1 or later, libdw and Zydis 4, but no kernel build.
 # OUTPUT is the directory to build in, with a trailing slash.
 
 CLANG ?= clang
@@ -13,18 +13,20 @@ WARNINGS := -Wall -Wextra -Werror
 LIBRARIES := libbpf libdw libelf
 LIBRARY_CFLAGS := $(shell $(PKG_CONFIG) --cflags $(LIBRARIES))
 OBJECTS := $(patsubst %.c,$(OUTPUT)%.o,$(filter-out %.bpf.c,$(wildcard *.c)))
+HEADERS := $(filter-out %.skel.h,$(wildcard *.h bpftrace/lbr/*.h))
 
 .DELETE_ON_ERROR:
 .SECONDARY:
 .PHONY: install clean
 
 $(OUTPUT)lbrsnap: $(OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(LIBRARIES))
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lZydis
 
 $(OUTPUT)probes.o: $(OUTPUT)trace.skel.h
-$(OUTPUT)diagnose.o: $(OUTPUT)check.skel.h
+$(OUTPUT)check.o: $(OUTPUT)check.skel.h
+$(OUTPUT)text.o: $(OUTPUT)text.skel.h
 
-$(OBJECTS): $(OUTPUT)%.o: %.c lbrsnap.h event.h
+$(OBJECTS): $(OUTPUT)%.o: %.c $(HEADERS)
 	$(CC) -D_GNU_SOURCE $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(LIBRARY_CFLAGS) \
 		-I$(or $(OUTPUT),.) -c -o $@ $<
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Ask the kernel for the addresses and source lines of loaded BPF programs. */
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -51,13 +52,13 @@ static bool next_program(struct program *program)
 	return false;
 }
 
-void bpf_visit_functions(void (*visit)(__u64 start, __u32 length))
+void bpf_visit_functions(void (*visit)(void *context, __u64 start, __u32 length), void *context)
 {
 	struct program program = {};
 
 	while (next_program(&program))
 		for (__u32 i = 0; i < program.nr_functions; i++)
-			visit(program.starts[i], program.lengths[i]);
+			visit(context, program.starts[i], program.lengths[i]);
 }
 
 static bool describe_line(struct frame *frame, __u32 btf_id, const struct bpf_line_info *line)
@@ -108,9 +109,23 @@ static bool find_line(struct frame *frame, const struct bpf_prog_info *program, 
 	return found;
 }
 
+static bool bpf_may_list(void)
+{
+	__u32 id;
+
+	return bpf_prog_get_next_id(0, &id) != -EPERM;
+}
+
+/* Find the line in the program that now has @address. */
 bool bpf_line_find(struct frame *frame, __u64 address)
 {
 	struct program program = {};
+	static bool warned;
+
+	if (!warned && !bpf_may_list()) {
+		complain("no source lines for BPF programs: reading them needs CAP_SYS_ADMIN");
+		warned = true;
+	}
 
 	while (next_program(&program))
 		for (__u32 i = 0; i < program.nr_functions; i++)

@@ -34,27 +34,38 @@ static void add_origins(struct strings *names, Dwarf_Die *parent, bool inlined)
 	}
 }
 
+bool calls_find_function(Dwarf_Die *die, const struct symbol *symbol)
+{
+	__u64 address = symbol->start;
+	Dwarf_Die *unit = debuginfo_unit(symbol, &address);
+
+	for (int end = !unit || dwarf_child(unit, die); !end; end = dwarf_siblingof(die, die))
+		if (dwarf_tag(die) == DW_TAG_subprogram && dwarf_haspc(die, address) > 0)
+			return true;
+
+	return false;
+}
+
 /* Add the functions that @symbol calls directly to @names. */
 void calls_add_callees(struct strings *names, const struct symbol *symbol)
 {
-	__u64 address = symbol->start;
-	Dwarf_Die die, *unit = debuginfo_unit(symbol, &address);
+	Dwarf_Die function;
 
-	for (int end = !unit || dwarf_child(unit, &die); !end; end = dwarf_siblingof(&die, &die))
-		if (dwarf_tag(&die) == DW_TAG_subprogram && dwarf_haspc(&die, address) > 0)
-			add_origins(names, &die, false);
+	if (calls_find_function(&function, symbol))
+		add_origins(names, &function, false);
 }
 
-static bool has_inlined(Dwarf_Die *unit, const char *name)
+/* Return @name as @unit spells it, if it has such an inlined function, or else NULL. */
+static const char *find_inlined(Dwarf_Die *unit, const char *name)
 {
 	Dwarf_Die die;
 
 	for (int end = dwarf_child(unit, &die); !end; end = dwarf_siblingof(&die, &die))
 		if (dwarf_tag(&die) == DW_TAG_subprogram && dwarf_hasattr(&die, DW_AT_inline) &&
 		    !strcasecmp(dwarf_diename(&die) ?: "", name))
-			return true;
+			return dwarf_diename(&die);
 
-	return false;
+	return NULL;
 }
 
 static void add_inliners(struct strings *names, Dwarf_Die *unit, const char *name)
@@ -104,8 +115,10 @@ bool calls_find_inliners(struct strings *names, const char *name)
 		return false;
 
 	while (!dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit, NULL)) {
-		if (has_inlined(&unit, name)) {
-			add_inliners(names, &unit, name);
+		const char *spelt = find_inlined(&unit, name);
+
+		if (spelt) {
+			add_inliners(names, &unit, spelt);
 			return true;
 		}
 	}

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* diagnose.c runs this program on demand, to learn whether snapshots work on this machine. */
+/* check.c runs these programs, to learn whether and how snapshots work on this machine. */
 #include <linux/bpf.h>
 #include <bpf/bpf_helpers.h>
 
@@ -7,14 +7,25 @@
 
 char LICENSE[] SEC("license") = "GPL";
 
-struct perf_branch_entry records[MAX_RECORDS];
+struct perf_branch_entry records[MAX_RECORDS], later_records[MAX_RECORDS];
 struct status status = { .reason = REASON_UNKNOWN };
+struct status early_status;
 
+/* Between the two snapshots, an LBR that is recording takes other branches. */
 SEC("raw_tp")
-int count_records(void *ctx __attribute__((unused)))
+int take_two(void *ctx __attribute__((unused)))
 {
-	long size = bpf_get_branch_snapshot(records, sizeof(records), 0);
-
+	bpf_get_branch_snapshot(records, sizeof(records), 0);
+	bpf_ktime_get_ns();
+	bpf_get_branch_snapshot(later_records, sizeof(later_records), 0);
 	bpf_get_branch_snapshot(&status, sizeof(status), F_BRANCH_STATUS);
-	return size > 0 ? size / sizeof(records[0]) : 0;
+	return 0;
+}
+
+SEC("raw_tp/task_rename")
+int stop_early(void *ctx __attribute__((unused)))
+{
+	bpf_get_branch_snapshot(records, 0, F_BRANCH_EARLY);
+	bpf_get_branch_snapshot(&early_status, sizeof(early_status), F_BRANCH_STATUS);
+	return 0;
 }

@@ -16,11 +16,32 @@
 
 static pid_t signal_target;
 
+static bool command_has_ended(void)
+{
+	siginfo_t info = {};
+
+	return waitid(P_PID, signal_target, &info, WEXITED | WNOHANG | WNOWAIT) || info.si_pid;
+}
+
 static void pass_on(int sig, siginfo_t *info, void *context __unused)
 {
+	static volatile sig_atomic_t is_repeated;
+	int saved_errno = errno;
+
+	/*
+	 * The tool may be waiting for a reader of its output, so a repeated signal ends it.
+	 * The first does not, because the same Ctrl-C may just have ended the command.
+	 */
+	if (is_repeated && command_has_ended()) {
+		signal(sig, SIG_DFL);
+		raise(sig);
+	}
+
 	/* The terminal sends Ctrl-C to the whole process group, so the command already has it. */
 	if (info->si_code != SI_KERNEL)
 		kill(signal_target, sig);
+	is_repeated = true;
+	errno = saved_errno;
 }
 
 static void __attribute__((noreturn)) run_child(int gate, char **argv)

@@ -35,7 +35,7 @@ void deeper_note(const struct event *event, const struct path *path)
 	note(&failed, symbols_find(target->address));
 	for (unsigned int i = path->nr; i--;)
 		if (!path->branches[i].is_tracers)
-			note(&seen, symbols_find(path->branches[i].record.from));
+			note(&seen, path->branches[i].from);
 }
 
 /* Watching a function wastes its caller's records, so suggest only those that can fail. */

@@ -4,22 +4,21 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <linux/capability.h>
+#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 
 #include "lbrsnap.h"
-#include "check.skel.h"
 
 #define CPUID_HYPERVISOR	0x80000000	/* leaf 1, ECX */
+#define CPUID_SERIALIZE		0x4000		/* leaf 7, EDX */
+#define CPUID_HYPERVISOR_NAME	0x40000000
 #define CPUID_INTEL_PERFMON	0xa		/* the version is in AL */
 #define CPUID_AMD_PERFMON	0x80000022
 #define CPUID_AMD_LBR_V2	0x2		/* EAX */
-
-/* A context switch wipes the ring, so one empty snapshot does not prove that none works. */
-#define TRIES			5
 
 #define NOT_ROOT	"privileges: not allowed to trace the kernel. Run as root."
 #define OTHER_USER	"another LBR user: "
@@ -46,6 +45,20 @@ const char *reason_text(int reason)
 	}
 }
 
+/*
+ * Only KVM can show a guest the LBR, and only Intel's from before Alder Lake and Sapphire
+ * Rapids. The guest cannot see the host's LBR, but those two also brought SERIALIZE.
+ */
+static bool host_can_pass_lbr(unsigned int vendor)
+{
+	unsigned int eax, ebx, ecx, edx = 0, name[3];
+
+	__cpuid(CPUID_HYPERVISOR_NAME, eax, name[0], name[1], name[2]);
+	__get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx);
+	return !memcmp(name, "KVMKVMKVM\0\0", sizeof(name)) && vendor == signature_INTEL_ebx &&
+	       !(edx & CPUID_SERIALIZE);
+}
+
 /* Privileges do not explain @symptom, so use CPUID to find what the machine lacks. */
 static char *diagnose_hardware(const char *symptom)
 {
@@ -55,14 +68,16 @@ static char *diagnose_hardware(const char *symptom)
 	__get_cpuid(1, &eax, &ebx, &ecx, &edx);
 	if (ecx & CPUID_HYPERVISOR)
 		return format("hypervisor: %s, as this virtual machine does not show one. %s",
-			      symptom, "Trace on the host, or pass the PMU and the LBR through.");
+			      symptom, host_can_pass_lbr(vendor) ?
+			      "If the host is older than Sapphire Rapids, use QEMU's -cpu host." :
+			      "This kind of host cannot pass it through, so trace on bare metal.");
 
 	if (vendor == signature_AMD_ebx) {
 		if (!__get_cpuid(CPUID_AMD_PERFMON, &eax, &ebx, &ecx, &edx) ||
 		    !(eax & CPUID_AMD_LBR_V2))
 			return format("CPU: %s, as it lacks LbrExtV2. Use Zen 4 or later.",
 				      symptom);
-		return format("kernel version: %s. AMD's needs Linux 6.1 with CONFIG_CPU_SUP_AMD.",
+		return format("kernel version: %s. AMD's needs Linux 6.10 with CONFIG_CPU_SUP_AMD.",
 			      symptom);
 	}
 
@@ -74,36 +89,39 @@ static char *diagnose_hardware(const char *symptom)
 		      "the kernel may not know this CPU. See dmesg | grep 'Performance Events'.");
 }
 
-static bool is_locked_down(void)
+static bool is_admin(void)
 {
-	char *modes = read_file(NULL, "/sys/kernel/security/lockdown");
-	bool is_locked = modes && strstr(modes, "[confidentiality]");
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {};
 
-	free(modes);
-	return is_locked;
+	syscall(SYS_capget, &header, sets);
+	return sets[0].effective & CAP_TO_MASK(CAP_SYS_ADMIN);
 }
 
 static char *diagnose_refusal(void)
 {
 	if (geteuid())
 		return format(NOT_ROOT);
-	if (is_locked_down())
-		return format("privileges: the kernel is locked down. %s",
-			      "Boot without lockdown=confidentiality.");
+	if (is_admin())
+		return format("privileges: root is not allowed to trace here. %s",
+			      "Leave the user namespace, or look at seccomp and the security module.");
 
 	return format("privileges: root is not allowed to trace here. %s",
-		      "Give this container or service CAP_PERFMON, CAP_BPF and CAP_SYSLOG.");
+		      "Give it CAP_PERFMON, CAP_BPF, CAP_SYSLOG and CAP_SYS_ADMIN.");
 }
 
-static bool default_filter_works(void)
+/* Debian's and Ubuntu's kernels add this level, at which CAP_PERFMON is not enough. */
+static char *diagnose_perf_refusal(void)
 {
-	__u64 filter = options.filter;
-	int err;
+	char *text = read_file(NULL, "/proc/sys/kernel/perf_event_paranoid");
+	int level = text ? atoi(text) : 0;
 
-	options.filter = DEFAULT_FILTER;
-	err = lbr_arm_task(0);
-	options.filter = filter;
-	return !err;
+	free(text);
+	if (level < 3 || is_admin())
+		return diagnose_refusal();
+
+	return format("privileges: at kernel.perf_event_paranoid=%d, perf needs CAP_SYS_ADMIN. %s",
+		      level, "Give it that, or set the level to 2.");
 }
 
 char *diagnose_arming(int err)
@@ -113,7 +131,7 @@ char *diagnose_arming(int err)
 	switch (-err) {
 	case EACCES:
 	case EPERM:
-		return diagnose_refusal();
+		return diagnose_perf_refusal();
 	case ENOSYS:
 		return format("config: this kernel has no perf. Build with CONFIG_PERF_EVENTS.");
 	case EBUSY:
@@ -123,11 +141,12 @@ char *diagnose_arming(int err)
 			      "pinned perf events have another branch filter, or every counter.",
 			      "Stop them, or give the same --filter.");
 	case EMFILE:
+		return format("cannot arm the LBR: too many open files. Raise ulimit -Hn.");
 	case ENOMEM:
 		return format("cannot arm the LBR: %s", strerror(-err));
 	}
 
-	if (options.filter == DEFAULT_FILTER || !default_filter_works())
+	if (options.filter == DEFAULT_FILTER || !lbr_has_filter(DEFAULT_FILTER))
 		return diagnose_hardware("cannot arm the LBR");
 
 	names = filter_names(options.filter);
@@ -136,7 +155,7 @@ char *diagnose_arming(int err)
 	return text;
 }
 
-static char *diagnose_loading(int err)
+char *diagnose_loading(int err)
 {
 	struct utsname kernel;
 
@@ -152,72 +171,24 @@ static char *diagnose_loading(int err)
 
 	uname(&kernel);
 	return format("kernel version: Linux %s has no bpf_get_branch_snapshot(). %s",
-		      kernel.release, "Use 5.16 or later, or apply the lbrsnap series.");
+		      kernel.release, "Use 5.16 or later (6.10 on AMD), or the lbrsnap series.");
 }
 
-static char *diagnose_sample(struct check_bpf *bpf)
+/* The program that reads kernel memory did not load, although the one for snapshots did. */
+char *diagnose_reading(int err)
 {
-	LIBBPF_OPTS(bpf_test_run_opts, run);
-	const struct status *status = &bpf->data->status;
+	/* Lockdown hides the helper, so the verifier takes it for an unknown one. */
+	if (err == EINVAL)
+		return format("privileges: the kernel is locked down, so BPF cannot read it. %s",
+			      "Boot without lockdown=confidentiality.");
 
-	for (int i = 0; i < TRIES && !run.retval; i++)
-		if (bpf_prog_test_run_opts(bpf_program__fd(bpf->progs.count_records), &run))
-			return format("cannot run a BPF program: %s", strerror(errno));
+	return diagnose_loading(err);
+}
 
-	/*
-	 * An empty snapshot is no fault if the kernel says that the LBR is recording.
-	 * If the kernel cannot say, accept it with a filter of the user's choice,
-	 * because no branch of that kind may have been taken yet.
-	 */
-	if (run.retval || status->reason == REASON_OK ||
-	    (status->reason == REASON_UNKNOWN && options.filter != DEFAULT_FILTER))
-		return NULL;
-	if (status->reason == REASON_GUEST || status->reason == REASON_UNARMED)
-		return format(OTHER_USER "%s. Stop it first.", reason_text(status->reason));
+char *diagnose_empty_snapshot(int reason)
+{
+	if (reason == REASON_GUEST || reason == REASON_UNARMED)
+		return format(OTHER_USER "%s. Stop it first.", reason_text(reason));
 
 	return diagnose_hardware(reason_text(REASON_NO_HARDWARE));
-}
-
-/*
- * Return NULL if a snapshot with the user's filter works, or else an explanation that
- * the caller must free. Call this before arming the LBR, because it ends by disarming
- * it.
- */
-char *diagnose_snapshots(struct status *status)
-{
-	struct check_bpf *bpf = check_bpf__open_and_load();
-	char *cause;
-	int err;
-
-	if (!bpf)
-		return diagnose_loading(errno);
-
-	err = lbr_arm_task(0);
-	cause = err ? diagnose_arming(err) : diagnose_sample(bpf);
-	*status = bpf->data->status;
-	lbr_disarm();
-	check_bpf__destroy(bpf);
-	return cause;
-}
-
-static int report(char *cause)
-{
-	if (!cause)
-		return 0;
-
-	complain("%s", cause);
-	free(cause);
-	return -1;
-}
-
-int check_arming(int err)
-{
-	return report(err ? diagnose_arming(err) : NULL);
-}
-
-int check_snapshots(void)
-{
-	struct status status;
-
-	return report(diagnose_snapshots(&status));
 }

@@ -26,21 +26,23 @@ static const struct {
 	{ HOOK_FENTRY,		FUNCTION,			NULL },
 	{ HOOK_KRETPROBE,	FUNCTION,			NULL },
 	{ HOOK_KPROBE,		FUNCTION,			NULL },
-	{ HOOK_KRETPROBE_MULTI,	FUNCTION,			NULL },
-	{ HOOK_KPROBE_MULTI,	FUNCTION,			NULL },
+	{ HOOK_KRETPROBE_MULTI,	FUNCTION,			"kretprobe.multi" },
+	{ HOOK_KPROBE_MULTI,	FUNCTION,			"kprobe.multi" },
 	{ HOOK_RAW_TRACEPOINT,	TRACEPOINT,			NULL },
 	{ HOOK_TRACEPOINT,	TRACEPOINT,			NULL },
 	{ HOOK_TRACEPOINT,	"syscalls:sys_enter_prctl",	"syscalls:*" },
 };
 
 /* votes[n] counts the hits that wasted n records. depth is the most records of any hit. */
-static unsigned int votes[MAX_RECORDS + 1], depth;
+static unsigned int votes[MAX_RECORDS + 1], depth, nr_with_branches;
+static int plain_wastes[ARRAY_SIZE(trials)], early_wastes[ARRAY_SIZE(trials)];
 
 static void on_event(const struct event *event)
 {
 	struct path path;
 
 	path_build(&path, event);
+	nr_with_branches += path.nr > path.nr_tracers;
 	if (path.nr && !path.interrupted)
 		votes[path.nr_newest_tracers]++;
 	if (path.nr > depth)
@@ -68,7 +70,7 @@ static int measure(enum hook hook, const char *name)
 	char comm[COMM_SIZE];
 	int waste = -1;
 
-	if (!is_available(name) || targets_add(name, true) || probes_attach_at(targets, hook))
+	if (!is_available(name) || targets_add(name, true) || probes_attach_at(&targets, 1, hook))
 		goto out;
 
 	memset(votes, 0, sizeof(votes));
@@ -77,7 +79,8 @@ static int measure(enum hook hook, const char *name)
 	for (int i = 0; i < NR_CALLS; i++)
 		prctl(PR_SET_NAME, comm);
 	probes_run(false);
-	probes_consume();
+	while (probes_consume())
+		;
 
 	for (int i = 0; i <= MAX_RECORDS; i++)
 		if (votes[i] > (waste < 0 ? 0 : votes[waste]))
@@ -109,36 +112,52 @@ static void print_waste(int waste)
 		printf("  %5d", waste);
 }
 
-static int print_wastes(void)
+/* Trace this process as "lbrsnap trace" would. Return NULL, or the reason why that failed. */
+static char *try_tracing(void)
 {
-	int plain[ARRAY_SIZE(trials)], early[ARRAY_SIZE(trials)];
-	bool has_early = kernel_stops_early();
-	__u32 pid = getpid();
+	static __u32 pid;
+	int err = lbr_arm_cpus();
 
+	lbr_disarm();
+	err = err ?: lbr_arm_self();
+	if (err)
+		return diagnose_arming(err);
+
+	if (symbols_load())
+		return format("privileges: the kernel's symbols cannot be read, as said above.");
+
+	pid = getpid();
 	options.pids = &pid;
 	options.nr_pids = 1;
-	if (check_arming(lbr_arm_task(0)) || measure_all(plain, false) ||
-	    (has_early && measure_all(early, true)))
-		return -1;
+	if (measure_all(plain_wastes, false) ||
+	    (kernel_stops_early() && measure_all(early_wastes, true)))
+		return format("config: the kernel refuses the tracer, as said above.");
 
+	if (nr_with_branches)
+		return NULL;
+
+	return format("config: no hook gave any of the kernel's branches. %s",
+		      "Build with CONFIG_KPROBE_EVENTS, and without lock debugging.");
+}
+
+static void print_wastes(void)
+{
 	printf("\nOf %u records, these go to reaching a program. \"-\" is not available.\n\n",
 	       depth);
-	printf("  %-16s  plain%s\n", "attach type", has_early ? "  early" : "");
+	printf("  %-16s  plain%s\n", "attach type", kernel_stops_early() ? "  early" : "");
 	for (size_t i = 0; i < ARRAY_SIZE(trials); i++) {
 		printf("  %-16s", trials[i].label ?: hook_name(trials[i].hook));
-		print_waste(plain[i]);
-		if (has_early)
-			print_waste(early[i]);
+		print_waste(plain_wastes[i]);
+		if (kernel_stops_early())
+			print_waste(early_wastes[i]);
 		putchar('\n');
 	}
-
-	return 0;
 }
 
 int doctor(void)
 {
 	struct status status;
-	char *cause = diagnose_snapshots(&status);
+	char *cause = try_snapshot(&status) ?: try_tracing();
 	struct utsname kernel;
 
 	if (cause) {
@@ -149,9 +168,6 @@ int doctor(void)
 		return EXIT_NO_SNAPSHOTS;
 	}
 
-	if (symbols_load())
-		return EXIT_TOOL_FAILED;
-
 	uname(&kernel);
 	printf("Snapshots work on Linux %s.\n", kernel.release);
 	if (status.reason == REASON_UNKNOWN)
@@ -159,5 +175,6 @@ int doctor(void)
 	if (!debuginfo_of_vmlinux())
 		puts("Found no debug info for it, so trace needs --vmlinux to show source lines.");
 
-	return print_wastes() ? EXIT_TOOL_FAILED : 0;
+	print_wastes();
+	return 0;
 }

@@ -9,6 +9,7 @@
 #define MAX_RECORDS	32
 #define MAX_ERRNO	4095
 #define COMM_SIZE	16
+#define TEXT_PAGE_SIZE	4096
 
 /* Each CPU needs a struct scratch, and older kernels limit a program's variables to 4 MB. */
 #define MAX_CPUS	4096
@@ -37,6 +38,7 @@ struct status {
 	__s32 reason;
 	__u32 depth;
 	__u64 filter;
+	__u64 flags;
 };
 
 /* How to tell whether a function's return value is an error number */
@@ -48,32 +50,78 @@ enum errors {
 	ERRORS_ANY_WIDTH,	/* the type is unknown, so accept both int and long */
 };
 
+/* What a BPF program needs to know about the target at which it runs */
+union description {
+	__u32 word;
+	struct {
+		__u32 target:14;	/* the index in targets[] */
+		__u32 reports:1;
+		__u32 errors:3;
+		__u32 result_at:10;	/* 1 + the result's offset in the context, or 0 */
+		__u32 is_trampoline:1;
+		__u32 is_set:1;
+	};
+};
+
 /*
- * Each hook gets its own copy of a BPF program, in which fill_in() replaces these
- * numbers with the values for that hook. Unlike other ways to tell a program where it
- * is attached, this needs neither BPF cookies nor BTF, and takes no branch that would
- * waste a record.
+ * Each link gets its own copy of a BPF program, in which fill_in() replaces these
+ * numbers. That needs neither BPF cookies nor BTF. A link to many functions has 0 for
+ * the description, and gives each function its own as a cookie.
  */
 enum placeholder {
-	PLACEHOLDER_TARGET = 0x1b50000,
-	PLACEHOLDER_REPORTS,
-	PLACEHOLDER_ERRORS,
-	PLACEHOLDER_RESULT_OFFSET,
+	PLACEHOLDER_DESCRIPTION = 0x1b50000,
 	PLACEHOLDER_VERDICT,
+};
+
+/* Each message in the ring buffer starts with one of these. */
+enum message {
+	MESSAGE_EVENT,
+	MESSAGE_NAME,
 };
 
 /* What the BPF program reports about one hit of a hook */
 struct event {
+	__u32 message;
+	__u32 nr_records;
 	struct perf_branch_entry records[MAX_RECORDS];
 	struct status status;
+	__u64 time;
 	__u64 result;
-	__u32 nr_records;
 	__u32 error;		/* the positive error number, or 0 for no error */
 	__u32 target;		/* the index in targets[] of the target that was hit */
-	__u32 outer;		/* the same, or with --inside the reported caller */
 	__u32 pid;
 	__u32 tid;
 	char comm[COMM_SIZE];
+};
+
+#define MAX_FRAMES	48
+#define MAX_DEPTH	64
+
+/*
+ * With --inside, each event has this longer form, and a watched function that fails sends
+ * one too. A task numbers the failures of one outermost call in the order of their returns.
+ *
+ * @frames: the return addresses on the stack, innermost first, and then zeros.
+ * @above: the two words above a trampoline's frame, one of which is the return address.
+ * @first: the number of the first failure within this call.
+ * @number: the number after that of the last one, which is this call's own if it failed.
+ * @reports: whether the user asked for this call, and not only for its caller.
+ */
+struct nested_event {
+	struct event event;
+	__u64 frames[MAX_FRAMES];
+	__u64 above[2];
+	__u64 task;
+	__u32 first;
+	__u32 number;
+	__u32 reports;
+};
+
+/* The kernel's name for an address outside vmlinux, as in "name+0x1d/0x2a0 [module]" */
+struct name {
+	__u32 message;
+	__u64 address;
+	char text[600];
 };
 
 /* The working memory of one CPU. @busy is set while a program is using it. */
@@ -83,36 +131,27 @@ struct scratch {
 	__u32 busy;
 };
 
-/* Clean-up after a failure can fail too, so a second slot keeps it from hiding the first. */
-#define NR_FAILURES	2
-
-/*
- * The snapshot of a callee that failed, kept until its callers return. @within is the
- * depth of the innermost call that led to the failure and has not yet returned.
- */
-struct failure {
-	struct event event;
-	__u32 within;
-};
-
 /*
  * With --inside, the state of a task that is inside a reported function.
  *
  * @stack: a stack address from the start of the outermost call, for is_part_of().
  * @depth: how many calls of targets the task has entered and not yet left.
- * @newest: the slot of @failures that was written last.
+ * @first: for each of those calls, what @nr_failures was at its entry.
+ * @has_gap: whether a failure could not be sent, so that the others may mislead.
  */
 struct call {
-	struct failure failures[NR_FAILURES];
 	__u64 stack;
 	__u32 depth;
-	__u32 newest;
+	__u32 nr_failures;
+	__u32 first[MAX_DEPTH];
+	__u32 has_gap;
 };
 
 struct settings {
 	__u64 pid_ns_dev;
 	__u64 pid_ns_ino;
 	__u64 max_events;
+	__u64 name_from;	/* the lowest address that the programs name, or 0 for none */
 	/*
 	 * @comm is in lower case, and @comm_case has the lower-case bit set wherever
 	 * @comm has a letter. ORing @comm_case into a task's name therefore makes the
@@ -135,7 +174,7 @@ struct counters {
 	__u64 lost;		/* events that did not fit the ring buffer */
 	__u64 missed;		/* hits that found the CPU's struct scratch in use */
 	__u64 unfollowed;
-	__u64 unwatched;	/* calls that did not fit the map "calls" */
+	__u64 unwatched;	/* calls whose callees could not all be watched */
 };
 
 #endif

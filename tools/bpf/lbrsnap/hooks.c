@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Load a copy of a template program from trace.bpf.c for one hook, and attach it there. */
+/* Load a copy of a template program from trace.bpf.c for one link, and attach it. */
 #include <asm/ptrace.h>
 #include <errno.h>
 #include <stddef.h>
@@ -20,24 +20,25 @@
 /* The data of syscalls:sys_exit_* has the result after the common fields and syscall number. */
 #define SYSCALL_RESULT_OFFSET	16
 
+/* Installed headers may lack the types of Linux 7.3, so those are looked up by name. */
 static const struct {
 	const char *name;
 	enum bpf_prog_type type;
 	enum bpf_attach_type attach_type;
-	bool is_exit;
+	const char *attach_type_name;
 } hooks[] = {
-	[HOOK_FEXIT] = { "fexit", BPF_PROG_TYPE_TRACING, BPF_TRACE_FEXIT, true },
-	[HOOK_FENTRY] = { "fentry", BPF_PROG_TYPE_TRACING, BPF_TRACE_FENTRY, false },
-	[HOOK_KRETPROBE] = { "kretprobe", BPF_PROG_TYPE_KPROBE, 0, true },
-	[HOOK_KPROBE] = { "kprobe", BPF_PROG_TYPE_KPROBE, 0, false },
+	[HOOK_FEXIT] = { "fexit", BPF_PROG_TYPE_TRACING, BPF_TRACE_FEXIT, NULL },
+	[HOOK_FENTRY] = { "fentry", BPF_PROG_TYPE_TRACING, BPF_TRACE_FENTRY, NULL },
+	[HOOK_FEXIT_MULTI] = { "fexit", BPF_PROG_TYPE_TRACING, 0, "BPF_TRACE_FEXIT_MULTI" },
+	[HOOK_FENTRY_MULTI] = { "fentry", BPF_PROG_TYPE_TRACING, 0, "BPF_TRACE_FENTRY_MULTI" },
+	[HOOK_KRETPROBE] = { "kretprobe", BPF_PROG_TYPE_KPROBE, 0, NULL },
+	[HOOK_KPROBE] = { "kprobe", BPF_PROG_TYPE_KPROBE, 0, NULL },
 	[HOOK_KRETPROBE_MULTI] = {
-		"kretprobe.multi", BPF_PROG_TYPE_KPROBE, BPF_TRACE_KPROBE_MULTI, true
+		"kretprobe", BPF_PROG_TYPE_KPROBE, BPF_TRACE_KPROBE_MULTI, NULL
 	},
-	[HOOK_KPROBE_MULTI] = {
-		"kprobe.multi", BPF_PROG_TYPE_KPROBE, BPF_TRACE_KPROBE_MULTI, false
-	},
-	[HOOK_RAW_TRACEPOINT] = { "raw_tracepoint", BPF_PROG_TYPE_RAW_TRACEPOINT, 0, false },
-	[HOOK_TRACEPOINT] = { "tracepoint", BPF_PROG_TYPE_TRACEPOINT, 0, false },
+	[HOOK_KPROBE_MULTI] = { "kprobe", BPF_PROG_TYPE_KPROBE, BPF_TRACE_KPROBE_MULTI, NULL },
+	[HOOK_RAW_TRACEPOINT] = { "raw_tracepoint", BPF_PROG_TYPE_RAW_TRACEPOINT, 0, NULL },
+	[HOOK_TRACEPOINT] = { "tracepoint", BPF_PROG_TYPE_TRACEPOINT, 0, NULL },
 };
 
 static struct attachment {
@@ -46,15 +47,41 @@ static struct attachment {
 	enum hook hook;
 } *attachments;
 static size_t nr_attachments;
+static bool has_small_kretprobe;
 
 bool hook_is_exit(enum hook hook)
 {
-	return hooks[hook].is_exit;
+	return hook == HOOK_FEXIT || hook == HOOK_FEXIT_MULTI || hook == HOOK_KRETPROBE ||
+	       hook == HOOK_KRETPROBE_MULTI;
+}
+
+/* Return the hook of the same kind as the exit hook @hook that runs at the function's entry. */
+enum hook hook_at_entry(enum hook hook)
+{
+	return hook + 1;
 }
 
 const char *hook_name(enum hook hook)
 {
 	return hooks[hook].name;
+}
+
+/* Return a negative number if the kernel lacks the hook. */
+static int attach_type_of(enum hook hook)
+{
+	const char *name = hooks[hook].attach_type_name;
+
+	return name ? kernel_enum_value("bpf_attach_type", name) : (int)hooks[hook].attach_type;
+}
+
+bool kernel_has_multi_trampolines(void)
+{
+	return attach_type_of(HOOK_FEXIT_MULTI) >= 0;
+}
+
+static bool is_multi(enum hook hook)
+{
+	return hooks[hook].attach_type_name || hooks[hook].attach_type == BPF_TRACE_KPROBE_MULTI;
 }
 
 /* Return the offset of the target's result in the program's context, or -1 if it has none. */
@@ -63,10 +90,23 @@ static int result_offset(const struct target *target, enum hook hook)
 	if (!target->signature.result_size || !target_has_result(target) ||
 	    !(hook_is_exit(hook) || hook == HOOK_TRACEPOINT))
 		return -1;
-	if (hook == HOOK_FEXIT)
+	if (hooks[hook].type == BPF_PROG_TYPE_TRACING)
 		return target->signature.arg_slots * sizeof(__u64);
 
 	return hook == HOOK_TRACEPOINT ? SYSCALL_RESULT_OFFSET : offsetof(struct pt_regs, rax);
+}
+
+static __u32 describe(const struct target *target, enum hook hook)
+{
+	union description description = {};
+
+	description.target = target - targets;
+	description.reports = target->reports;
+	description.errors = target->signature.errors;
+	description.result_at = result_offset(target, hook) + 1;
+	description.is_trampoline = hooks[hook].type == BPF_PROG_TYPE_TRACING;
+	description.is_set = true;
+	return description.word;
 }
 
 static void fill_in(struct bpf_insn *insn, const struct target *target, enum hook hook)
@@ -75,17 +115,8 @@ static void fill_in(struct bpf_insn *insn, const struct target *target, enum hoo
 		return;
 
 	switch (insn->imm) {
-	case PLACEHOLDER_TARGET:
-		insn->imm = target - targets;
-		break;
-	case PLACEHOLDER_REPORTS:
-		insn->imm = target->reports;
-		break;
-	case PLACEHOLDER_ERRORS:
-		insn->imm = target->signature.errors;
-		break;
-	case PLACEHOLDER_RESULT_OFFSET:
-		insn->imm = result_offset(target, hook) + 1;
+	case PLACEHOLDER_DESCRIPTION:
+		insn->imm = is_multi(hook) ? 0 : describe(target, hook);
 		break;
 	case PLACEHOLDER_VERDICT:
 		/*
@@ -101,7 +132,7 @@ static void fill_in(struct bpf_insn *insn, const struct target *target, enum hoo
 static int load_copy(const struct bpf_program *template, const struct target *target,
 		     enum hook hook)
 {
-	LIBBPF_OPTS(bpf_prog_load_opts, opts, .expected_attach_type = hooks[hook].attach_type);
+	LIBBPF_OPTS(bpf_prog_load_opts, opts, .expected_attach_type = attach_type_of(hook));
 	size_t nr = bpf_program__insn_cnt(template);
 	struct bpf_insn *insns = checked(calloc(nr, sizeof(*insns)));
 	int fd;
@@ -110,7 +141,7 @@ static int load_copy(const struct bpf_program *template, const struct target *ta
 	for (size_t i = 0; i < nr; i++)
 		fill_in(&insns[i], target, hook);
 
-	if (hooks[hook].type == BPF_PROG_TYPE_TRACING) {
+	if (hooks[hook].type == BPF_PROG_TYPE_TRACING && !is_multi(hook)) {
 		opts.attach_btf_id = target->signature.btf_id;
 		opts.attach_btf_obj_fd = target->signature.btf_fd;
 	}
@@ -121,10 +152,11 @@ static int load_copy(const struct bpf_program *template, const struct target *ta
 }
 
 /*
- * Attach @program through a perf event. @id is the tracepoint's ID or the kprobe PMU's
+ * Attach @program through a perf event. @id is a trace event's ID or the kprobe PMU's
  * type, as text, and is freed here. It is NULL if the caller could not read it.
  */
-static int attach_to_perf(int program, const struct target *target, enum hook hook, char *id)
+static int attach_to_perf(int program, const struct target *target, enum hook hook, char *id,
+			  bool is_event_id)
 {
 	struct perf_event_attr attr = { .size = sizeof(attr), .type = PERF_TYPE_TRACEPOINT };
 	int fd, link;
@@ -132,7 +164,7 @@ static int attach_to_perf(int program, const struct target *target, enum hook ho
 	if (!id)
 		return -ENOENT;
 
-	if (hook == HOOK_TRACEPOINT) {
+	if (is_event_id) {
 		attr.config = atoi(id);
 	} else {
 		/* Attach by address, because several functions may have the same name. */
@@ -179,20 +211,74 @@ static char *read_tracepoint_id(const struct target *target)
 	return id;
 }
 
-static int attach_multi(int program, const struct target *target, enum hook hook)
+static int attach_kprobe(int program, const struct target *target, enum hook hook)
+{
+	char *id = hook_is_exit(hook) ? kretprobe_define(target) : NULL;
+	int link;
+
+	if (id)
+		return attach_to_perf(program, target, hook, id, true);
+
+	link = attach_to_perf(program, target, hook, read_file(NULL, KPROBE_PMU_TYPE), false);
+	has_small_kretprobe |= link >= 0 && hook_is_exit(hook);
+	return link;
+}
+
+static int link_kprobes(int program, enum hook hook, const void *addresses, const __u64 *cookies,
+			size_t nr)
 {
 	LIBBPF_OPTS(bpf_link_create_opts, opts);
-	const char *name = target->name;
 
 	opts.kprobe_multi.flags = hook_is_exit(hook) ? BPF_F_KPROBE_MULTI_RETURN : 0;
-	opts.kprobe_multi.cnt = 1;
-	opts.kprobe_multi.syms = &name;
+	opts.kprobe_multi.cnt = nr;
+	opts.kprobe_multi.addrs = addresses;
+	opts.kprobe_multi.cookies = cookies;
 
 	return bpf_link_create(program, 0, BPF_TRACE_KPROBE_MULTI, &opts);
 }
 
-static int attach_copy(int program, const struct target *target, enum hook hook)
+/* The libbpf of most distributions cannot create this link, so make the system call here. */
+static int link_trampolines(int program, enum hook hook, const __u32 *ids, const __u64 *cookies,
+			    size_t nr)
 {
+	struct {
+		__u32 program, target, attach_type, flags;
+		const void *ids, *cookies;
+		__u64 nr;
+	} attr = { program, 0, attach_type_of(hook), 0, ids, cookies, nr };
+	int link = syscall(SYS_bpf, BPF_LINK_CREATE, &attr, sizeof(attr));
+
+	return link < 0 ? -errno : link;
+}
+
+static int attach_multi(int program, struct target **list, size_t nr, enum hook hook)
+{
+	__u64 *addresses = checked(calloc(nr, sizeof(*addresses)));
+	__u64 *cookies = checked(calloc(nr, sizeof(*cookies)));
+	__u32 *ids = checked(calloc(nr, sizeof(*ids)));
+	int link;
+
+	for (size_t i = 0; i < nr; i++) {
+		addresses[i] = list[i]->address;
+		cookies[i] = describe(list[i], hook);
+		ids[i] = list[i]->signature.btf_id;
+	}
+
+	if (hooks[hook].type == BPF_PROG_TYPE_TRACING)
+		link = link_trampolines(program, hook, ids, cookies, nr);
+	else
+		link = link_kprobes(program, hook, addresses, cookies, nr);
+
+	free(ids);
+	free(cookies);
+	free(addresses);
+	return link;
+}
+
+static int attach_copy(int program, struct target **list, size_t nr, enum hook hook)
+{
+	const struct target *target = *list;
+
 	switch (hook) {
 	case HOOK_FEXIT:
 	case HOOK_FENTRY:
@@ -200,28 +286,29 @@ static int attach_copy(int program, const struct target *target, enum hook hook)
 	case HOOK_RAW_TRACEPOINT:
 		return bpf_raw_tracepoint_open(strchr(target->name, ':') + 1, program);
 	case HOOK_TRACEPOINT:
-		return attach_to_perf(program, target, hook, read_tracepoint_id(target));
+		return attach_to_perf(program, target, hook, read_tracepoint_id(target), true);
 	case HOOK_KRETPROBE:
 	case HOOK_KPROBE:
-		return attach_to_perf(program, target, hook, read_file(NULL, KPROBE_PMU_TYPE));
+		return attach_kprobe(program, target, hook);
 	default:
-		return attach_multi(program, target, hook);
+		return attach_multi(program, list, nr, hook);
 	}
 }
 
-/* Return 0 or a negative error number. */
-int hook_attach(const struct bpf_program *template, const struct target *target, enum hook hook)
+/* Only the hooks named *_MULTI take more than one target. Return 0 or a negative error. */
+int hook_attach(const struct bpf_program *template, struct target **list, size_t nr,
+		enum hook hook)
 {
 	int program, link;
 
-	if (hooks[hook].type == BPF_PROG_TYPE_TRACING && !target->signature.btf_id)
+	if (hooks[hook].type == BPF_PROG_TYPE_TRACING && !list[0]->signature.btf_id)
 		return -ESRCH;
 
-	program = load_copy(template, target, hook);
+	program = load_copy(template, list[0], hook);
 	if (program < 0)
 		return program;
 
-	link = attach_copy(program, target, hook);
+	link = attach_copy(program, list, nr, hook);
 	if (link < 0) {
 		close(program);
 		return link;
@@ -249,8 +336,8 @@ __u64 hooks_count_skipped(void)
 }
 
 /*
- * A kretprobe can track only a few calls at a time, and drops any further ones. Return
- * how many were dropped, or -1 if the kernel does not count them.
+ * A kretprobe drops the calls for which it has no room. Return how many were dropped, or
+ * -1 if the kernel does not count them and a kretprobe had little room.
  */
 long long hooks_count_dropped(void)
 {
@@ -258,21 +345,21 @@ long long hooks_count_dropped(void)
 
 	for (size_t i = 0; i < nr_attachments; i++) {
 		/*
-		 * This is the layout of struct bpf_link_info in Linux 6.7, which
-		 * installed headers may predate. Older kernels do not write @missed, so
-		 * it stays -1.
+		 * This is struct bpf_link_info, which installed headers may have in an older
+		 * form. Kernels before 6.7 do not write the count of misses, so it stays -1.
 		 */
-		struct {
-			__u64 before[6];
-			__s64 missed;
-		} info = { .missed = -1 };
+		__s64 info[7] = {}, *missed = &info[is_multi(attachments[i].hook) ? 4 : 6];
 		__u32 size = sizeof(info);
 
-		if (attachments[i].hook != HOOK_KRETPROBE)
+		if (attachments[i].hook != HOOK_KRETPROBE &&
+		    attachments[i].hook != HOOK_KRETPROBE_MULTI)
 			continue;
-		if (bpf_obj_get_info_by_fd(attachments[i].link, &info, &size) || info.missed < 0)
+
+		*missed = -1;
+		if (!bpf_obj_get_info_by_fd(attachments[i].link, info, &size) && *missed >= 0)
+			dropped += *missed;
+		else if (has_small_kretprobe || !kretprobes_have_full_room())
 			return -1;
-		dropped += info.missed;
 	}
 
 	return dropped;
@@ -289,4 +376,5 @@ void hooks_detach(void)
 {
 	while (nr_attachments)
 		hook_detach_last();
+	kretprobes_remove();
 }

@@ -27,11 +27,18 @@ static void print_frame(FILE *out, struct frame *frame)
 	fputc('}', out);
 }
 
-static void print_end(FILE *out, __u64 address)
+static void print_frames(FILE *out, const char *name, const struct place *place)
 {
-	const struct symbol *symbol = symbols_find(address);
-	const struct place *place = lines_find(address);
+	fprintf(out, ",\"%s\":[", name);
+	for (size_t i = 0; i < place->nr; i++) {
+		fputs(i ? "," : "", out);
+		print_frame(out, &place->frames[i]);
+	}
+	fputc(']', out);
+}
 
+static void print_end(FILE *out, __u64 address, const struct symbol *symbol)
+{
 	/* Print the address as a string, because many JSON parsers round large numbers. */
 	fprintf(out, "{\"address\":\"0x%llx\"", address);
 	print_member(out, ",", "symbol", symbol ? symbol->name : NULL);
@@ -40,23 +47,20 @@ static void print_end(FILE *out, __u64 address)
 	else
 		fputs(",\"offset\":null", out);
 	print_member(out, ",", "module", symbol ? symbol->module : NULL);
-
-	fputs(",\"frames\":[", out);
-	for (size_t i = 0; i < place->nr; i++) {
-		fputs(i ? "," : "", out);
-		print_frame(out, &place->frames[i]);
-	}
-	fputs("]}", out);
+	print_frames(out, "frames", lines_find(address, symbol));
+	fputc('}', out);
 }
 
-static void print_branch(FILE *out, const struct branch *branch)
+static void print_branch(FILE *out, const struct path *path, unsigned int i)
 {
+	const struct branch *branch = &path->branches[i];
 	const struct perf_branch_entry *record = &branch->record;
 
 	fputs("{\"from\":", out);
-	print_end(out, record->from);
+	print_end(out, record->from, branch->from);
 	fputs(",\"to\":", out);
-	print_end(out, record->to);
+	print_end(out, record->to, branch->to);
+	print_frames(out, "merged", merged_find(path, i));
 
 	if (!options.summary) {
 		fprintf(out, record->cycles ? ",\"cycles\":%u" : ",\"cycles\":null",
@@ -67,12 +71,13 @@ static void print_branch(FILE *out, const struct branch *branch)
 	fprintf(out, ",\"tracer\":%s}", boolean(true, branch->is_tracers));
 }
 
-static void print_hit(FILE *out, const struct event *event)
+static void print_hit(FILE *out, const struct hit *hit)
 {
+	const struct event *event = hit->event;
 	const struct target *target = &targets[event->target];
 	char result[RESULT_SIZE];
 
-	print_member(out, options.summary ? "," : "{", "target", targets[event->outer].name);
+	print_member(out, options.summary ? "," : "{", "target", hit->outer->name);
 	print_member(out, ",", "function", target->name);
 	print_member(out, ",", "hook", hook_name(target->hook));
 	print_member(out, ",", "result", format_result(result, event) ? result : NULL);
@@ -86,12 +91,11 @@ static void print_hit(FILE *out, const struct event *event)
 	}
 }
 
-void print_json(FILE *out, const struct event *event, const struct path *path)
+static void print_path(FILE *out, const struct event *event, const struct path *path)
 {
 	char *filter = filter_names(path->filter);
 	const char *separator = "";
 
-	print_hit(out, event);
 	print_member(out, ",", "filter", filter);
 	fprintf(out, ",\"complete\":%s,\"interrupted\":%s,\"tracer_records\":%u",
 		boolean(path->start_is_known, path->start >= 0), boolean(true, path->interrupted),
@@ -102,10 +106,27 @@ void print_json(FILE *out, const struct event *event, const struct path *path)
 	for (unsigned int i = 0; i < path->nr; i++) {
 		if (branch_is_shown(path, i)) {
 			fputs(separator, out);
-			print_branch(out, &path->branches[i]);
+			print_branch(out, path, i);
 			separator = ",";
 		}
 	}
-	fputs("]}\n", out);
+	fputc(']', out);
 	free(filter);
+}
+
+void print_json(FILE *out, const struct hit *hit, const struct path *path)
+{
+	struct path rivals_path;
+
+	print_hit(out, hit);
+	print_path(out, hit->event, path);
+
+	fputs(",\"rivals\":[", out);
+	for (unsigned int i = hit->nr_rivals; i--;) {
+		print_member(out, "{", "function", targets[hit->rivals[i]->target].name);
+		path_build(&rivals_path, hit->rivals[i]);
+		print_path(out, hit->rivals[i], &rivals_path);
+		fputs(i ? "}," : "}", out);
+	}
+	fputs("]}\n", out);
 }

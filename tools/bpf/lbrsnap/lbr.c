@@ -4,11 +4,13 @@
  * only while a perf event that asks for branch stacks is active, so this file opens
  * such events and keeps them open.
  */
+#include <ctype.h>
 #include <errno.h>
 #include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <linux/netlink.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -21,34 +23,43 @@
  * A hybrid CPU has one PMU for each kind of core, and an event runs on only one of
  * them. A task therefore needs one event for each PMU.
  */
-#define HYBRID_PMU_TYPES	"/sys/bus/event_source/devices/cpu_*/type"
+#define HYBRID_PMUS		"/sys/bus/event_source/devices/cpu_*"
 
 #define KERNEL_UEVENTS		1
 
 /*
- * The descriptors of the perf events. For a task there is one for each PMU. With
- * per_cpu set, the index is the CPU's number, and -1 marks a CPU that is not armed.
+ * From Linux 6.8 to 6.11.1, only a sampling event arms Intel's LBR. This period is so
+ * long that no sample is ever due.
  */
-static int *events;
-static size_t nr_events;
-static bool per_cpu;
+#define ENDLESS_PERIOD		0x4000000000000000
+
+/* The descriptors of perf events. For CPUs, the index is the CPU's number, and -1 is unarmed. */
+struct events {
+	int *fds;
+	size_t nr;
+};
+
+static struct events task_events, cpu_events;
 static int uevents = -1;
 
-/* The event has no sample period, so it never interrupts. It exists only to arm the LBR. */
-static int open_event(pid_t pid, int cpu, __u64 pmu_type)
+/* Where both exist, the CPUs' events only stand by for a task that has lost its own. */
+static bool cpus_stand_by(void)
 {
-	struct perf_event_attr attr = {
-		.size = sizeof(attr),
-		.type = PERF_TYPE_HARDWARE,
-		.config = PERF_COUNT_HW_CPU_CYCLES | pmu_type << PERF_PMU_TYPE_SHIFT,
-		.sample_type = PERF_SAMPLE_BRANCH_STACK,
-		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED,
-		.branch_sample_type = options.filter,
-		.inherit = pid >= 0,
-		.pinned = 1,
-	};
-	int fd = syscall(SYS_perf_event_open, &attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	return task_events.nr;
+}
 
+static int open_event(struct perf_event_attr attr, pid_t pid, int cpu)
+{
+	int fd;
+
+	attr.size = sizeof(attr);
+	attr.sample_type = PERF_SAMPLE_BRANCH_STACK;
+	attr.sample_period = ENDLESS_PERIOD;
+	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED;
+	attr.inherit = pid >= 0;
+	attr.exclude_guest = 1;
+
+	fd = syscall(SYS_perf_event_open, &attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 	return fd < 0 ? -errno : fd;
 }
 
@@ -70,9 +81,15 @@ static bool is_running(int fd)
  * Opening a pinned event succeeds even if perf cannot schedule it. The failure shows
  * only when read() returns end of file.
  */
-static int open_running_event(pid_t pid, int cpu, __u64 pmu_type)
+static int open_pinned(pid_t pid, int cpu, __u64 pmu_type, __u64 filter)
 {
-	int fd = open_event(pid, cpu, pmu_type);
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_HARDWARE,
+		.config = PERF_COUNT_HW_CPU_CYCLES | pmu_type << PERF_PMU_TYPE_SHIFT,
+		.branch_sample_type = filter,
+		.pinned = 1,
+	};
+	int fd = open_event(attr, pid, cpu);
 	__u64 values[2];
 
 	if (fd < 0 || read(fd, values, sizeof(values)))
@@ -82,30 +99,94 @@ static int open_running_event(pid_t pid, int cpu, __u64 pmu_type)
 	return -EADDRINUSE;
 }
 
-static int add_event(int fd)
+/*
+ * This event yields to other users of the LBR. With the series it can be a software
+ * event, which takes no counter and never makes them take turns.
+ */
+static int open_stand_by(int cpu)
 {
-	events = grow(events, nr_events, sizeof(*events));
-	events[nr_events++] = fd < 0 ? -1 : fd;
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.branch_sample_type = options.filter,
+	};
+	int fd = open_event(attr, -1, cpu);
+
+	attr.type = PERF_TYPE_HARDWARE;
+	attr.config = PERF_COUNT_HW_CPU_CYCLES;
+	return fd < 0 ? open_event(attr, -1, cpu) : fd;
+}
+
+/* The error for an offline CPU differs between kinds of machine, so ask sysfs. */
+static bool is_online(int cpu)
+{
+	char *directory = format("/sys/devices/system/cpu/cpu%d/topology", cpu);
+	bool has_topology = !access(directory, F_OK);
+
+	free(directory);
+	return has_topology;
+}
+
+/* Set @fd to the CPU's new event, or to -1. An offline CPU is no error. */
+static int arm_cpu(int *fd, int cpu)
+{
+	int opened = cpus_stand_by() ? open_stand_by(cpu) : open_pinned(-1, cpu, 0, options.filter);
+
+	close(*fd);
+	*fd = opened < 0 ? -1 : opened;
+	return opened >= 0 || opened == -ENODEV || !is_online(cpu) ? 0 : opened;
+}
+
+static int add_event(struct events *events, int fd)
+{
+	events->fds = grow(events->fds, events->nr, sizeof(*events->fds));
+	events->fds[events->nr++] = fd < 0 ? -1 : fd;
 	return fd < 0 ? fd : 0;
 }
 
-int lbr_arm_task(pid_t pid)
+static void close_events(struct events *events)
 {
-	glob_t paths;
+	while (events->nr)
+		close(events->fds[--events->nr]);
+	free(events->fds);
+	events->fds = NULL;
+}
+
+static int arm_task(struct events *events, pid_t pid, __u64 filter)
+{
+	glob_t pmus;
 	int err = 0;
 
-	if (glob(HYBRID_PMU_TYPES, 0, NULL, &paths))
-		return add_event(open_running_event(pid, -1, 0));
+	if (glob(HYBRID_PMUS, 0, NULL, &pmus))
+		return add_event(events, open_pinned(pid, -1, 0, filter));
 
-	for (size_t i = 0; !err && i < paths.gl_pathc; i++) {
-		char *type = read_file(NULL, "%s", paths.gl_pathv[i]);
+	for (size_t i = 0; !err && i < pmus.gl_pathc; i++) {
+		char *type = read_file(NULL, "%s/type", pmus.gl_pathv[i]);
+		char *cpus = read_file(NULL, "%s/cpus", pmus.gl_pathv[i]);
 
-		err = add_event(open_running_event(pid, -1, type ? atoi(type) : 0));
+		/* The kernel refuses an event for a kind of core of which none is online. */
+		if (type && cpus && isdigit((unsigned char)*cpus))
+			err = add_event(events, open_pinned(pid, -1, atoi(type), filter));
+		free(cpus);
 		free(type);
 	}
 
-	globfree(&paths);
+	globfree(&pmus);
 	return err;
+}
+
+int lbr_arm_self(void)
+{
+	return arm_task(&task_events, 0, options.filter);
+}
+
+bool lbr_has_filter(__u64 filter)
+{
+	struct events events = {};
+	int err = arm_task(&events, 0, filter);
+
+	close_events(&events);
+	return !err || err == -EADDRINUSE;
 }
 
 /*
@@ -126,20 +207,32 @@ static void listen_for_cpus(void)
 
 int lbr_arm_cpus(void)
 {
-	int cpus = libbpf_num_possible_cpus(), nr_armed = 0;
+	int cpus = libbpf_num_possible_cpus(), nr_armed = 0, err = 0;
 
-	per_cpu = true;
 	listen_for_cpus();
-	for (int cpu = 0; cpu < cpus; cpu++) {
-		int err = add_event(open_running_event(-1, cpu, 0));
-
-		/* -ENODEV means that the CPU is offline. lbr_keep_armed() will arm it later. */
-		if (err && err != -ENODEV)
-			return err;
-		nr_armed += !err;
+	for (int cpu = 0; !err && cpu < cpus; cpu++) {
+		add_event(&cpu_events, -1);
+		err = arm_cpu(&cpu_events.fds[cpu], cpu);
+		nr_armed += cpu_events.fds[cpu] >= 0;
 	}
 
-	return nr_armed ? 0 : -ENODEV;
+	return err ?: nr_armed ? 0 : -ENODEV;
+}
+
+/*
+ * The kernel takes a task's events away when it runs a set-user-ID program, and none can
+ * be opened in time for that program's first calls. So the CPUs get events too. They also
+ * cover a kind of core that comes online later.
+ */
+int lbr_arm_command(pid_t pid)
+{
+	int err = arm_task(&task_events, pid, options.filter);
+
+	if (!err && lbr_arm_cpus()) {
+		complain("cannot arm every CPU, so a set-user-ID program will have no branches");
+		close_events(&cpu_events);
+	}
+	return err;
 }
 
 /*
@@ -171,23 +264,28 @@ static bool cpu_came_online(void)
 void lbr_keep_armed(void)
 {
 	static __u64 last_round;
+	bool has_new_cpu = cpu_came_online();
 	static bool warned;
 
-	if (!per_cpu || (!cpu_came_online() && now_ms() - last_round < CHECK_ARMED_MS))
+	if (!has_new_cpu && now_ns() - last_round < CHECK_ARMED_MS * 1000000ULL)
 		return;
 
-	last_round = now_ms();
-	for (size_t cpu = 0; cpu < nr_events; cpu++) {
-		int fd;
+	last_round = now_ns();
 
-		if (events[cpu] >= 0 && is_running(events[cpu]))
-			continue;
+	/* A task's event that has once lost the LBR to another user stays off until this. */
+	for (size_t i = 0; i < task_events.nr; i++)
+		ioctl(task_events.fds[i], PERF_EVENT_IOC_ENABLE, 0);
 
-		fd = open_running_event(-1, cpu, 0);
-		close(events[cpu]);
-		events[cpu] = fd < 0 ? -1 : fd;
-		if (fd < 0 && fd != -ENODEV && !warned) {
-			char *cause = diagnose_arming(fd);
+	/* Reading an event interrupts its CPU, which is too much for one that only stands by. */
+	if (cpus_stand_by() && !has_new_cpu)
+		return;
+
+	for (size_t cpu = 0; cpu < cpu_events.nr; cpu++) {
+		int *fd = &cpu_events.fds[cpu];
+		int err = *fd >= 0 && is_running(*fd) ? 0 : arm_cpu(fd, cpu);
+
+		if (err && !warned) {
+			char *cause = diagnose_arming(err);
 
 			complain("on CPU %zu, %s", cpu, cause);
 			free(cause);
@@ -198,9 +296,8 @@ void lbr_keep_armed(void)
 
 void lbr_disarm(void)
 {
-	while (nr_events)
-		close(events[--nr_events]);
+	close_events(&task_events);
+	close_events(&cpu_events);
 	close(uevents);
 	uevents = -1;
-	per_cpu = false;
 }

@@ -39,7 +39,8 @@ bool strings_have(const struct strings *strings, const char *text);
 char *strings_join(const struct strings *strings, const char *separator);
 void strings_free(struct strings *strings);
 int by_string(const void *a, const void *b);
-__u64 now_ms(void);
+__u64 now_ns(void);
+__u64 mix(__u64 digest, __u64 word);
 
 /* message.c */
 int print_escaped(FILE *out, const char *text);
@@ -80,23 +81,55 @@ __u64 filter_parse(const char *names);
 char *filter_names(__u64 filter);
 bool filter_differs(__u64 one, __u64 other);
 
-/* symbols.c: a pointer to a symbol is valid until symbols_refresh() returns true. */
+/* symbols.c: the functions named symbols_*() know the code that was loaded at the start. */
 struct symbol {
 	__u64 start, end;
 	const char *name;
 	const char *module;	/* NULL in vmlinux */
+	bool is_static;
 };
 
+/*
+ * @symbols is sorted by address. Entries that are not live code have a NULL name, and
+ * serve only to mark where the symbol before them ends.
+ */
+struct symbol_table {
+	struct symbol *symbols;
+	size_t nr;
+	char *text;
+	__u64 end_of_vmlinux;
+	bool has_bpf;
+};
+
+int symbol_table_read(struct symbol_table *table);
+const struct symbol *symbol_table_find(const struct symbol_table *table, __u64 address);
+void symbol_table_free(struct symbol_table *table);
 int symbols_load(void);
-bool symbols_refresh(const struct event *event);
+__u64 symbols_end_of_vmlinux(void);
 const struct symbol *symbols_next(const struct symbol *previous);
 const struct symbol *symbols_find(__u64 address);
 const struct symbol *symbols_find_name(const char *name);
 bool symbol_is_bpf(const struct symbol *symbol);
 bool symbol_is_probe_page(const struct symbol *symbol);
 bool symbol_is_own_program(const struct symbol *symbol);
-bool symbols_cover_bpf(void);
 bool symbol_is_function(const struct symbol *symbol);
+
+/* loaded.c: equal symbols have equal pointers, which stay valid. */
+void loaded_note_name(const struct name *name);
+void loaded_catch_up(const struct event *event);
+const struct symbol *loaded_find(__u64 address, const struct event *event);
+bool loaded_is_live(const struct symbol *symbol);
+bool loaded_bpf_has_names(void);
+
+/* text.c */
+int text_open(void);
+size_t text_read(void *buffer, size_t size, __u64 address);
+
+/* callers.c */
+enum evidence { NO_CALLER, RESULT_IGNORED, RESULT_USED };
+
+enum evidence callers_examine(const struct symbol *function,
+			      bool (*has_result)(const struct symbol *caller));
 
 /* types.c */
 struct signature {
@@ -112,14 +145,18 @@ struct signature {
 
 void signature_find(struct signature *signature, const struct symbol *symbol);
 bool kernel_has_struct(const char *name);
+int kernel_enum_value(const char *type, const char *name);
 
 /* targets.c */
 #define MAX_TARGETS	10000
 #define SYSCALL_PREFIX	"__x64_sys_"
 
+/* Each exit hook is followed by the entry hook of its kind. */
 enum hook {
 	HOOK_FEXIT,
 	HOOK_FENTRY,
+	HOOK_FEXIT_MULTI,
+	HOOK_FENTRY_MULTI,
 	HOOK_KRETPROBE,
 	HOOK_KPROBE,
 	HOOK_KRETPROBE_MULTI,
@@ -135,6 +172,7 @@ struct target {
 	enum hook hook;
 	bool reports;		/* false if it is only watched for --inside */
 	bool by_name;		/* false if only a glob matched it */
+	bool is_attached;
 	int refusal;		/* the negative error from attaching, or 0 */
 };
 
@@ -148,6 +186,7 @@ void targets_free(void);
 
 /* tracefs.c */
 char *tracefs_read(const char *file);
+int tracefs_append(const char *file, const char *text);
 bool function_is_notrace(const char *name);
 
 /* unknown.c */
@@ -161,23 +200,34 @@ void explain_untraceable(const struct target *target);
 struct bpf_program;
 
 bool hook_is_exit(enum hook hook);
+enum hook hook_at_entry(enum hook hook);
 const char *hook_name(enum hook hook);
-int hook_attach(const struct bpf_program *template, const struct target *target, enum hook hook);
+bool kernel_has_multi_trampolines(void);
+int hook_attach(const struct bpf_program *template, struct target **list, size_t nr,
+		enum hook hook);
 __u64 hooks_count_skipped(void);
 long long hooks_count_dropped(void);
 void hook_detach_last(void);
 void hooks_detach(void);
 
+/* kretprobes.c */
+char *kretprobe_define(const struct target *target);
+bool kretprobes_have_full_room(void);
+void kretprobes_remove(void);
+
+/* attach.c */
+int attach_targets(void);
+
 /* probes.c */
 typedef void event_handler_t(const struct event *event);
 
-bool kernel_stops_early(void);
+bool probes_stop_early(void);
 int probes_load(pid_t command_pid, event_handler_t *handler);
-int probes_attach_at(struct target *target, enum hook hook);
-int probes_attach(void);
+int probes_attach_at(struct target **list, size_t nr, enum hook hook);
 void probes_run(bool running);
 int probes_fd(void);
 bool probes_consume(void);
+size_t probes_count_followed(void);
 bool probes_report_losses(void);
 void probes_unload(void);
 
@@ -188,18 +238,27 @@ void probes_unload(void);
  */
 #define CHECK_ARMED_MS	1000
 
-int lbr_arm_task(pid_t pid);
+int lbr_arm_self(void);
+int lbr_arm_command(pid_t pid);
 int lbr_arm_cpus(void);
+bool lbr_has_filter(__u64 filter);
 int lbr_hotplug_fd(void);
 void lbr_keep_armed(void);
 void lbr_disarm(void);
 
-/* diagnose.c */
+/* diagnose.c: the caller must free each explanation. */
 const char *reason_text(int reason);
 char *diagnose_arming(int err);
-char *diagnose_snapshots(struct status *status);
+char *diagnose_loading(int err);
+char *diagnose_reading(int err);
+char *diagnose_empty_snapshot(int reason);
+
+/* check.c: the functions named kernel_*() have their answers after try_snapshot(). */
+char *try_snapshot(struct status *status);
 int check_arming(int err);
 int check_snapshots(void);
+bool kernel_stops_early(void);
+bool kernel_names_code(void);
 
 /* command.c */
 struct command {
@@ -215,6 +274,7 @@ int command_finish(struct command *command);
 /* path.c */
 struct branch {
 	struct perf_branch_entry record;
+	const struct symbol *from, *to;	/* NULL for an address without a name */
 	bool is_tracers;
 };
 
@@ -243,14 +303,52 @@ struct path {
 };
 
 void path_build(struct path *path, const struct event *event);
+bool path_is_probes_call(__u64 frame, const struct event *event);
+bool path_is_tracers_frame(__u64 frame, const struct event *event);
+
+/* blame.c */
+enum blame { IS_NOT_CAUSE, MAY_BE_CAUSE, IS_CAUSE };
+
+enum blame blame_callee(const __u64 *frames, size_t nr, __u64 result, unsigned int error,
+			const struct path *path);
+
+/* inside.c */
+#define MAX_RIVALS	4
 
 /*
- * debuginfo.c: every kernel has the function ANCHOR. Its address shows how far KASLR
- * has moved the kernel, and the path of its file shows the top of the source tree.
+ * One call to report.
+ *
+ * @event: the snapshot to show, which with --inside may be that of a callee.
+ * @outer: the target that was called.
+ * @rivals: the callers that may have tolerated that callee's failure, outermost first.
  */
-#define ANCHOR		"schedule"
-#define ANCHOR_FILE	"kernel/sched/core.c"
+struct hit {
+	const struct event *event;
+	const struct target *outer;
+	const struct event *rivals[MAX_RIVALS];
+	unsigned int nr_rivals;
+};
 
+bool inside_take(struct hit *hit, const struct event *event);
+__u64 inside_count_forgotten(void);
+
+/* debugfiles.c: these call @try_file for each candidate, until it returns true. */
+typedef bool file_trial_t(void *context, const char *path);
+
+void debugfiles_try_vmlinux(file_trial_t *try_file, void *context, const char *build_id);
+void debugfiles_try_module(file_trial_t *try_file, void *context, const char *build_id,
+			   const char *name, const char *vmlinux);
+
+/* units.c */
+struct units {
+	struct unit_range *ranges;
+	size_t nr;
+};
+
+void units_index(struct units *units, Dwarf *dwarf);
+Dwarf_Die *units_find(const struct units *units, __u64 address);
+
+/* debuginfo.c */
 int debuginfo_check(void);
 Dwarf *debuginfo_of_vmlinux(void);
 Dwarf_Die *debuginfo_unit(const struct symbol *symbol, __u64 *address);
@@ -269,18 +367,25 @@ struct place {
 	size_t nr;
 };
 
-const struct place *lines_find(__u64 address);
-void lines_forget(void);
+void place_add(struct place *place, Dwarf_Die *unit, Dwarf_Die *function, const char *file,
+	       unsigned int line);
+void place_clear(struct place *place);
+const struct place *lines_find(__u64 address, const struct symbol *symbol);
+
+/* merged.c */
+const struct place *merged_find(const struct path *path, unsigned int i);
 
 /* calls.c */
+bool calls_find_function(Dwarf_Die *die, const struct symbol *symbol);
 void calls_add_callees(struct strings *names, const struct symbol *symbol);
 bool calls_find_inliners(struct strings *names, const char *name);
 
 /* bpf_lines.c */
-void bpf_visit_functions(void (*visit)(__u64 start, __u32 length));
+void bpf_visit_functions(void (*visit)(void *context, __u64 start, __u32 length), void *context);
 bool bpf_line_find(struct frame *frame, __u64 address);
 
 /* source.c */
+char *source_read_line(const struct frame *frame);
 const char *source_line(struct frame *frame);
 
 /* result.c */
@@ -292,11 +397,11 @@ const char *why_no_branches(const struct event *event, const struct path *path);
 bool branch_is_shown(const struct path *path, unsigned int i);
 
 /* report.c and json.c: with --summary, the caller must print the count before this output. */
-void print_text(FILE *out, const struct event *event, const struct path *path);
-void print_json(FILE *out, const struct event *event, const struct path *path);
+void print_text(FILE *out, const struct hit *hit, const struct path *path);
+void print_json(FILE *out, const struct hit *hit, const struct path *path);
 
 /* summary.c */
-void summary_add(const struct event *event, const struct path *path);
+void summary_add(const struct hit *hit, const struct path *path);
 void summary_print(void);
 
 /* deeper.c */

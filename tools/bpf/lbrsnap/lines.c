@@ -8,9 +8,14 @@
 
 #define MAX_SCOPES	64
 
+/* Every kernel has this function. The path of its file shows the top of the source tree. */
+#define ANCHOR		"schedule"
+#define ANCHOR_FILE	"kernel/sched/core.c"
+
 /* The cache has a fixed size, so that memory use does not grow during a long trace. */
-static struct {
+static struct cached_place {
 	__u64 address;
+	const struct symbol *symbol;
 	struct place place;
 } cache[8191];
 
@@ -64,8 +69,9 @@ static const char *source_top(void)
 	return top;
 }
 
-static void add_frame(struct place *place, Dwarf_Die *unit, Dwarf_Die *function, const char *file,
-		      unsigned int line)
+/* Add a frame to @place. @function may be NULL. */
+void place_add(struct place *place, Dwarf_Die *unit, Dwarf_Die *function, const char *file,
+	       unsigned int line)
 {
 	const char *name = function ? dwarf_diename(function) : NULL;
 	struct frame frame = { .path = full_path(unit, file), .line = line };
@@ -130,17 +136,17 @@ static void find_frames(struct place *place, const struct symbol *symbol, __u64 
 		return;
 
 	nr = find_functions(functions, unit, address);
-	add_frame(place, unit, nr ? &functions[nr - 1] : NULL, file, line);
+	place_add(place, unit, nr ? &functions[nr - 1] : NULL, file, line);
 
 	while (--nr > 0) {
 		file = dwarf_filesrc(files, number_of(&functions[nr], DW_AT_call_file), NULL, NULL);
 		if (file)
-			add_frame(place, unit, &functions[nr - 1], file,
+			place_add(place, unit, &functions[nr - 1], file,
 				  number_of(&functions[nr], DW_AT_call_line));
 	}
 }
 
-static void clear(struct place *place)
+void place_clear(struct place *place)
 {
 	while (place->nr--) {
 		free(place->frames[place->nr].function);
@@ -151,36 +157,32 @@ static void clear(struct place *place)
 	*place = (struct place){};
 }
 
-/* The result lives in the cache, so it is valid only until the next call. */
-const struct place *lines_find(__u64 address)
+/* The result lives in the cache, so it is valid only until the next call. @symbol may be NULL. */
+const struct place *lines_find(__u64 address, const struct symbol *symbol)
 {
-	size_t slot = address % ARRAY_SIZE(cache);
-	struct place *place = &cache[slot].place;
-	const struct symbol *symbol;
+	struct cached_place *entry = &cache[address % ARRAY_SIZE(cache)];
+	struct place *place = &entry->place;
 	struct frame frame;
 
-	if (cache[slot].address == address)
+	if (entry->address == address && entry->symbol == symbol)
 		return place;
 
-	cache[slot].address = address;
-	clear(place);
-	symbol = options.no_lines ? NULL : symbols_find(address);
+	place_clear(place);
+	entry->address = address;
+	entry->symbol = symbol;
+	if (!symbol || options.no_lines)
+		return place;
 
-	if (symbol && !symbol_is_bpf(symbol)) {
+	if (!symbol_is_bpf(symbol)) {
 		find_frames(place, symbol, address);
-	} else if (symbol && starts_with(symbol->name, "bpf_prog_") &&
-		   bpf_line_find(&frame, address)) {
+	} else if (starts_with(symbol->name, "bpf_prog_") && bpf_line_find(&frame, address)) {
 		place->frames = grow(NULL, 0, sizeof(frame));
 		place->frames[place->nr++] = frame;
+
+		/* The line is that of whichever program has the address now. */
+		if (!loaded_is_live(symbol))
+			place_clear(place);
 	}
 
 	return place;
-}
-
-void lines_forget(void)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(cache); i++) {
-		cache[i].address = 0;
-		clear(&cache[i].place);
-	}
 }

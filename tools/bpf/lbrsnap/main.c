@@ -14,16 +14,34 @@
  * that the tracer itself takes therefore waste records, and much of the design serves
  * to take few of them. Some kernels offer an early stop (BPF_F_BRANCH_EARLY): the hook
  * stops the LBR as it is entered, so that the program's branches waste nothing. path.c
- * recognises the wasted records that remain, so that the output can leave them out.
+ * marks the wasted records that remain, so that the output can leave them out.
  */
+#include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include <bpf/libbpf.h>
 
 #include "lbrsnap.h"
 
+/*
+ * If the user has closed a standard descriptor, the next file would take its number and
+ * receive the output. Fill the gap with one that cannot be written, and that the command
+ * does not inherit.
+ */
+static void reserve_standard_descriptors(void)
+{
+	int fd;
+
+	do
+		fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
+	while (fd >= 0 && fd <= STDERR_FILENO);
+	close(fd);
+}
+
 int main(int argc, char **argv)
 {
+	reserve_standard_descriptors();
 	/* The command shares stderr, so write whole lines to keep its output out of a message. */
 	setvbuf(stderr, NULL, _IOLBF, 0);
 	options_parse(argc, argv);

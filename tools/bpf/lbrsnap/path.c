@@ -1,143 +1,67 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Work out from their addresses which records are the tracer's and which the kernel's.
- * "The tracer" means all code that runs only because a probe is attached: trampolines,
- * probe handlers, the tool's BPF program and the snapshot helper.
- *
- * Some of that code can be recognised by name, because nothing else runs it. But the
- * tracer also calls code that the whole kernel shares, such as __rcu_read_lock() and
- * thunks. A record in shared code counts as the tracer's if it lies between a call from
- * the tracer and the return to it. The snapshot may have only one of the two, so
- * follow_calls() works forwards from calls, and follow_returns() backwards from
- * returns.
- */
+/* Turn a snapshot into a path: name its addresses, and find the part that the user asked for. */
 #include <string.h>
 
 #include "lbrsnap.h"
+#include "bpftrace/lbr/marking.h"
 
 /*
- * A function starts with an optional 4-byte ENDBR, followed by the 5-byte call to its
- * probes. These are the largest offsets of that call and of the instruction after it.
+ * Code that enters or leaves an interrupt or a page fault. With FRED, system calls share the
+ * entry from user space, so the handlers behind it are listed too.
  */
-#define PROBE_SITE	4
-#define PAST_PROBE_SITE	9
-
-enum owner {
-	KERNEL,
-	THUNK,		/* code that anyone's returns and indirect calls pass through */
-	PROGRAM,	/* a BPF program other than the tool's */
-	TRACER,
-	EXIT_GATE,	/* the tracer's code that a probed function returns to */
-};
-
-static const char * const exit_gates[] = {
-	"arch_rethook_trampoline", "__kretprobe_trampoline", "kretprobe_trampoline",
-	"return_to_handler", NULL,
-};
-
-/*
- * Code that runs only for a tracer. A name that ends in '*' is a prefix. Functions that
- * set probes up must not count, because they are ordinary kernel work that a user may
- * want to trace. not_tracer_code[] lists the exceptions to the prefixes.
- */
-static const char * const tracer_code[] = {
-	/* The snapshot */
-	"bpf_get_branch_snapshot*", "intel_pmu_snapshot_*", "__intel_pmu_snapshot_*",
-	"amd_pmu_v2_snapshot_*", "x86_lbr_snapshot", "perf_branch_hold_open",
-	"perf_branch_release", "arch_branch_restart",
-	/* Trampolines */
-	"__bpf_prog_enter*", "__bpf_prog_exit*", "__bpf_tramp_enter", "__bpf_tramp_exit",
-	/* Tracepoints */
-	"__traceiter_*", "__bpf_trace_*", "bpf_trace_run*", "bpf_trace_syscall_held",
-	"tracepoint_branch_hold", "perf_trace_*", "perf_syscall_e*",
-	"__perf_syscall_e*", "perf_call_bpf_*", "trace_call_bpf*",
-	/* ftrace, kprobes and fprobes */
-	"ftrace_caller", "ftrace_call", "ftrace_regs_caller", "ftrace_regs_call",
-	"ftrace_regs_caller_jmp", "ftrace_regs_caller_end", "ftrace_caller_end",
-	"ftrace_caller_op_ptr", "ftrace_regs_caller_op_ptr", "ftrace_epilogue",
-	"arch_ftrace_ops_list_func", "ftrace_ops_list_func", "ftrace_ops_assist_func",
-	"call_direct_funcs", "ftrace_graph_func*", "ftrace_return_*", "__ftrace_return_to_handler*",
-	"function_graph_enter*", "kprobe_ftrace_handler*", "__kprobe_ftrace_handler",
-	"kprobe_int3_handler*", "asm_exc_int3", "optimized_callback*", "__optimized_callback",
-	"aggr_pre_handler", "pre_handler_kretprobe", "kprobe_dispatcher", "kprobe_perf_func",
-	"kretprobe_dispatcher", "kretprobe_perf_func", "kretprobe_rethook_handler",
-	"trampoline_handler*", "__kretprobe_trampoline_handler", "rethook_trampoline_handler",
-	"arch_rethook_trampoline_callback", "rethook_handler_held", "fprobe_handler*",
-	"fprobe_ftrace_entry*", "__fprobe_ftrace_entry", "fprobe_fgraph_entry", "fprobe_return",
-	"kprobe_multi_link_handler", "kprobe_multi_link_exit_handler",
-	"kprobe_multi_link_prog_run*", NULL,
-};
-
-static const char * const not_tracer_code[] = {
-	"perf_trace_init", "perf_trace_destroy", "perf_trace_event_*", "perf_trace_add",
-	"perf_trace_del", "__bpf_trace_printk", NULL,
-};
-
-static const char * const thunks[] = {
-	"__x86_return_thunk", "__x86_indirect_*", "srso_*", "retbleed_return_thunk",
-	"zen_return_thunk", "its_return_thunk", "call_depth_return_thunk", "__x86_return_skl",
-	"__SCT__*", "__pfx_*", NULL,
-};
-
 static const char * const interrupts[] = {
 	"asm_sysvec_*", "asm_common_interrupt", "irq_entries_start", "asm_exc_nmi",
-	"asm_exc_page_fault", "native_irq_return_iret", "nmi_restore", NULL,
+	"asm_exc_page_fault", "native_irq_return_iret", "nmi_restore",
+	"asm_fred_entrypoint_kernel", "asm_fred_exit_kernel", "fred_entry_from_kernel",
+	"fred_extint*", "fred_sysvec_*", "fred_hwexc*", "fred_exc_nmi", "exc_page_fault",
+	"common_interrupt",
 };
 
-struct step {
-	const struct symbol *from, *to;
-	enum owner from_owner, to_owner;
-	bool enters;		/* the branch goes to the first instruction of @to */
-	bool calls_probes;	/* the branch is the call to probes at the start of @from */
-	bool is_interrupt;
-	bool for_tracer;	/* the branch instruction ran on the tracer's behalf */
-};
-
-static bool is_listed(const char * const *list, const struct symbol *symbol)
+static bool is_interrupt_code(const struct symbol *symbol)
 {
-	for (; symbol && !symbol->module && *list; list++) {
-		const char *wanted = *list, *name = symbol->name;
-
-		while (*wanted && *wanted == *name) {
-			wanted++;
-			name++;
-		}
-		if (*wanted == '*' || (!*wanted && (!*name || *name == '.')))
+	for (size_t i = 0; i < ARRAY_SIZE(interrupts); i++)
+		if (name_matches_owned(symbol->name, interrupts[i]))
 			return true;
-	}
 
 	return false;
 }
 
-static enum owner classify(const struct symbol *symbol)
+static enum owner owner_by_name(const char *name)
 {
-	if (symbol_is_bpf(symbol)) {
-		if (starts_with(symbol->name, "bpf_trampoline_"))
-			return EXIT_GATE;
-		return symbol_is_own_program(symbol) ? TRACER : PROGRAM;
-	}
-
-	if (symbol_is_probe_page(symbol))
-		return TRACER;
-	if (is_listed(thunks, symbol))
-		return THUNK;
-	if (is_listed(exit_gates, symbol))
-		return EXIT_GATE;
-	if (is_listed(tracer_code, symbol) && !is_listed(not_tracer_code, symbol) &&
-	    !targets_find(symbol->start))
-		return TRACER;
+	for (size_t i = 0; i < ARRAY_SIZE(owned_names); i++)
+		if (name_matches_owned(name, owned_names[i].name))
+			return owned_names[i].owner;
 
 	return KERNEL;
 }
 
-/*
- * BPF trampolines may have no symbols, in which case owner_of() takes any unknown
- * kernel address for one. That is always so for the doctor, whose probes come and go
- * too quickly to read the symbols again for each.
- */
-static bool generated_code_has_symbols(void)
+static enum owner classify(const struct symbol *symbol)
 {
-	return symbols_cover_bpf() && options.verb != DOCTOR;
+	enum owner owner = owner_by_name(symbol->name);
+
+	if (symbol_is_own_program(symbol) || symbol_is_probe_page(symbol))
+		return TRACER;
+	if (symbol_is_bpf(symbol))
+		return owner == EXIT_GATE ? EXIT_GATE : PROGRAM;
+
+	return symbol->module || (owner == TRACER && targets_find(symbol->start)) ? KERNEL : owner;
+}
+
+/*
+ * BPF trampolines may have no symbols, in which case any unknown kernel address is taken
+ * for one. That is always so for the doctor, whose probes come and go too quickly to read
+ * the symbols again for each.
+ */
+static enum owner classify_unnamed(__u64 address)
+{
+	unsigned char code[3];
+
+	if ((__s64)address >= 0)
+		return KERNEL;
+	if (text_read(code, sizeof(code), address) == sizeof(code) && is_jump_to_register(code))
+		return THUNK;
+
+	return loaded_bpf_has_names() && options.verb != DOCTOR ? KERNEL : EXIT_GATE;
 }
 
 /*
@@ -154,7 +78,7 @@ static enum owner owner_of(__u64 address, const struct symbol *symbol, bool *is_
 	} cache[1021], *entry;
 
 	if (!symbol)
-		return (__s64)address < 0 && !generated_code_has_symbols() ? EXIT_GATE : KERNEL;
+		return classify_unnamed(address);
 	/* Do not cache code outside vmlinux, because its memory can be freed and reused. */
 	if (symbol->module)
 		return classify(symbol);
@@ -163,117 +87,29 @@ static enum owner owner_of(__u64 address, const struct symbol *symbol, bool *is_
 	if (entry->start != symbol->start) {
 		entry->start = symbol->start;
 		entry->owner = classify(symbol);
-		entry->is_interrupt = is_listed(interrupts, symbol);
+		entry->is_interrupt = is_interrupt_code(symbol);
 	}
 
 	*is_interrupt |= entry->is_interrupt;
 	return entry->owner;
 }
 
-static bool is_tracer(enum owner owner)
+/* Return true if @frame is the return address of the call with which a function starts. */
+bool path_is_probes_call(__u64 frame, const struct event *event)
 {
-	return owner == TRACER || owner == EXIT_GATE;
+	const struct symbol *symbol = loaded_find(frame, event);
+
+	return symbol && frame - symbol->start <= PAST_PROBE_SITE;
 }
 
-/*
- * Mark the branches in the functions that the tracer calls. The filter may hide
- * returns, so calls cannot be paired with them. Instead, a function that the tracer has
- * called counts as the tracer's until the next branch that is the kernel's.
- */
-static void follow_calls(struct step *steps, unsigned int nr)
+/* Return true if the return address @frame is on the stack only because of a probe. */
+bool path_is_tracers_frame(__u64 frame, const struct event *event)
 {
-	const struct symbol *called[MAX_RECORDS];
-	unsigned int nr_called = 0;
+	const struct symbol *symbol = loaded_find(frame, event);
+	bool is_interrupt = false;
 
-	for (struct step *step = steps; step < steps + nr; step++) {
-		bool was_called = false;
-
-		for (unsigned int i = 0; i < nr_called; i++)
-			was_called |= called[i] == step->from;
-
-		if (step->from_owner == THUNK)
-			step->for_tracer = step > steps && step[-1].to_owner == THUNK &&
-					   step[-1].for_tracer;
-		else
-			step->for_tracer = is_tracer(step->from_owner) || was_called;
-
-		if (!step->for_tracer)
-			nr_called = 0;
-		else if (step->enters || (step->to && strstr(step->to->name, ".cold")))
-			called[nr_called++] = step->to;
-	}
-}
-
-static bool is_functions_return(const struct step *step)
-{
-	return step->to_owner == EXIT_GATE && !step->calls_probes;
-}
-
-/*
- * Return true if step @i is a return to the tracer from something that ran on its
- * behalf.
- *
- * A trampoline calls both its own helpers and the traced function, and the function's
- * return is the kernel's record. The helpers in question are called before the
- * function, so they return to lower addresses. A return is therefore a helper's if a
- * later one goes to a higher address in the same trampoline.
- */
-static bool returns_to_tracer(const struct step *steps, unsigned int i, const struct path *path)
-{
-	const struct step *step = &steps[i];
-
-	if (step->enters || step->calls_probes || !is_tracer(step->to_owner))
-		return false;
-	if (step->to_owner == TRACER || step->from_owner == PROGRAM)
-		return true;
-
-	for (unsigned int later = i + 1; later < path->nr; later++)
-		if (steps[later].to == step->to && !steps[later].for_tracer &&
-		    is_functions_return(&steps[later]) &&
-		    path->branches[later].record.to > path->branches[i].record.to)
-			return true;
-
-	return false;
-}
-
-/*
- * Work backwards from each return to the tracer, and mark the branches that led to it.
- * This finds what follow_calls() misses when the call was overwritten or filtered out.
- */
-static void follow_returns(struct step *steps, const struct path *path)
-{
-	for (unsigned int i = path->nr; i--;) {
-		struct step *step = &steps[i], *next = i + 1 < path->nr ? step + 1 : NULL;
-		bool continues = next && next->for_tracer && !is_tracer(next->from_owner) &&
-				 ((step->to && step->to == next->from) ||
-				  (step->to_owner == THUNK && next->from_owner == THUNK));
-
-		step->for_tracer |= continues || returns_to_tracer(steps, i, path);
-	}
-}
-
-static void mark_tracers(struct path *path, const struct step *steps)
-{
-	bool is_newest = true;
-
-	for (unsigned int i = path->nr; i--;) {
-		const struct step *step = &steps[i];
-		bool is_tracers = step->for_tracer ||
-				  (is_tracer(step->to_owner) && !is_functions_return(step));
-
-		is_newest &= is_tracers;
-		/*
-		 * Keep the branches of another BPF program that ran earlier, such as an
-		 * LSM program, because it may have made the decision that the user
-		 * looks for.
-		 */
-		if (!is_newest && step->from_owner == PROGRAM)
-			is_tracers = false;
-
-		path->branches[i].is_tracers = is_tracers;
-		path->nr_tracers += is_tracers;
-		path->nr_newest_tracers += is_newest;
-	}
+	return !symbol || is_tracer(owner_of(frame, symbol, &is_interrupt)) ||
+	       path_is_probes_call(frame, event);
 }
 
 /*
@@ -294,8 +130,8 @@ static void find_start(struct path *path, const struct step *steps, const struct
 	for (int i = path->nr - path->nr_newest_tracers; path->start_is_known && i--;) {
 		const struct step *step = &steps[i];
 		__u64 offset = path->branches[i].record.to - target->address;
-		bool to_own_trampoline = own_return && symbol_is_bpf(step->to) &&
-					 step->to == own_return->to;
+		bool to_own_trampoline = own_return && symbol_is_bpf(path->branches[i].to) &&
+					 step->to_start == own_return->to_start;
 
 		if (!step->for_tracer && is_functions_return(step)) {
 			/*
@@ -304,8 +140,7 @@ static void find_start(struct path *path, const struct step *steps, const struct
 			 * skipped.
 			 */
 			nr_inner_calls += to_own_trampoline ||
-					  (own_return && step->from &&
-					   step->from->start == target->address);
+					  (own_return && step->from_start == target->address);
 			own_return = own_return ?: step;
 		} else if (nr_inner_calls) {
 			nr_inner_calls -= !offset;
@@ -322,6 +157,12 @@ static void find_start(struct path *path, const struct step *steps, const struct
 	}
 }
 
+static bool enters_from_user(const struct symbol *to)
+{
+	return to && (starts_with(to->name, "entry_SYSCALL") ||
+		      !strcmp(to->name, "asm_fred_entrypoint_user"));
+}
+
 /*
  * Look for an interrupt or a page fault since the function's start. If the start was
  * not found, look back as far as the entry of the system call.
@@ -331,11 +172,8 @@ static void find_interrupt(struct path *path, const struct step *steps)
 	if (path->start < 0 && !(path->filter & PERF_SAMPLE_BRANCH_ANY))
 		return;
 
-	for (int i = path->nr - 1; i > path->start; i--) {
-		if (steps[i].to && starts_with(steps[i].to->name, "entry_SYSCALL"))
-			break;
+	for (int i = path->nr - 1; i > path->start && !enters_from_user(path->branches[i].to); i--)
 		path->interrupted |= steps[i].is_interrupt;
-	}
 }
 
 /*
@@ -356,33 +194,48 @@ static unsigned int count_valid(const struct event *event)
 	return nr;
 }
 
+static void add_branch(struct path *path, struct step *steps, const struct event *event,
+		       const struct perf_branch_entry *record)
+{
+	const struct symbol *from = loaded_find(record->from, event);
+	const struct symbol *to = loaded_find(record->to, event);
+	struct step *step = &steps[path->nr];
+	bool is_interrupt = false;
+
+	path->branches[path->nr++] = (struct branch){ .record = *record, .from = from, .to = to };
+	*step = (struct step){
+		.from = record->from,
+		.to = record->to,
+		.from_start = from ? from->start : 0,
+		.to_start = to ? to->start : 0,
+		.from_owner = owner_of(record->from, from, &is_interrupt),
+		.to_owner = owner_of(record->to, to, &is_interrupt),
+		.to_is_cold = to && strstr(to->name, ".cold"),
+	};
+	step->is_interrupt = is_interrupt;
+}
+
 void path_build(struct path *path, const struct event *event)
 {
-	struct step steps[MAX_RECORDS] = {};
+	struct marking marking = {};
 
-	*path = (struct path){
-		.nr = count_valid(event),
-		.filter = event->status.filter ?: options.filter,
-	};
+	*path = (struct path){ .filter = event->status.filter ?: options.filter };
 
-	for (unsigned int i = 0; i < path->nr; i++) {
-		const struct perf_branch_entry *record = &event->records[path->nr - 1 - i];
-		struct step *step = &steps[i];
+	/* Without the series, AMD's driver also reports branches that were only speculated. */
+	for (unsigned int i = count_valid(event); i--;)
+		if (event->records[i].spec != PERF_BR_SPEC_WRONG_PATH)
+			add_branch(path, marking.steps, event, &event->records[i]);
 
-		path->branches[i].record = *record;
-		step->from = symbols_find(record->from);
-		step->to = symbols_find(record->to);
-		step->from_owner = owner_of(record->from, step->from, &step->is_interrupt);
-		step->to_owner = owner_of(record->to, step->to, &step->is_interrupt);
-		step->enters = step->to && record->to == step->to->start;
-		step->calls_probes = step->from_owner == KERNEL && step->from &&
-				     record->from - step->from->start <= PROBE_SITE &&
-				     !step->is_interrupt;
+	marking.nr = path->nr;
+	for (unsigned int i = 0; i < path->nr; i++)
+		follow_call(&marking, i);
+	for (unsigned int i = path->nr; i--;) {
+		follow_return(&marking, i);
+		path->branches[i].is_tracers = marking.steps[i].is_tracers;
+		path->nr_tracers += marking.steps[i].is_tracers;
+		path->nr_newest_tracers += !marking.has_met_kernel;
 	}
 
-	follow_calls(steps, path->nr);
-	follow_returns(steps, path);
-	mark_tracers(path, steps);
-	find_start(path, steps, &targets[event->target]);
-	find_interrupt(path, steps);
+	find_start(path, marking.steps, &targets[event->target]);
+	find_interrupt(path, marking.steps);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Load the BPF programs, choose a hook for each target, and receive the programs' events. */
+/* Load the BPF programs, and receive their events. */
 #include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
@@ -30,9 +30,9 @@ static struct ring_buffer *ring;
 static event_handler_t *handle_event;
 static unsigned int left_in_batch;
 
-bool kernel_stops_early(void)
+bool probes_stop_early(void)
 {
-	return !access("/proc/sys/kernel/bpf_branch_snapshot_early", F_OK);
+	return !options.no_early && kernel_stops_early();
 }
 
 static void set_comm(struct settings *settings, const char *name)
@@ -64,7 +64,8 @@ static void set_settings(struct settings *settings, pid_t command_pid)
 	settings->own_pid = options.verb == TRACE ? getpid() : 0;
 	settings->command_pid = command_pid;
 	settings->max_events = options.count;
-	settings->early = !options.no_early && kernel_stops_early();
+	settings->early = probes_stop_early();
+	settings->name_from = kernel_names_code() ? symbols_end_of_vmlinux() : 0;
 	settings->by_pid = options.nr_pids > 0;
 	settings->by_error = options.by_error;
 	settings->inside = options.inside.nr > 0;
@@ -82,6 +83,7 @@ static void size_maps(bool follows)
 {
 	char *text = read_file(NULL, "/proc/sys/kernel/threads-max");
 	int threads = text && atoi(text) < MAX_FOLLOWED ? atoi(text) : MAX_FOLLOWED;
+	bool has_modules = !access("/proc/modules", F_OK);
 
 	free(text);
 	bpf_map__set_max_entries(bpf->maps.followed, follows ? threads : 1);
@@ -91,12 +93,19 @@ static void size_maps(bool follows)
 	bpf_program__set_autoload(bpf->progs.on_entry, options.inside.nr);
 	bpf_program__set_autoload(bpf->progs.on_exec, follows);
 	bpf_program__set_autoload(bpf->progs.on_fork, follows);
+	bpf_program__set_autoload(bpf->progs.on_exiting, follows);
 	bpf_program__set_autoload(bpf->progs.on_free, follows || options.inside.nr);
+	bpf_program__set_autoload(bpf->progs.on_module_load, has_modules);
+	bpf_program__set_autoload(bpf->progs.on_module_free, has_modules);
 }
 
-static int on_event(void *ctx __unused, void *event, size_t size __unused)
+static int on_message(void *ctx __unused, void *message, size_t size __unused)
 {
-	handle_event(event);
+	if (*(__u32 *)message == MESSAGE_NAME)
+		loaded_note_name(message);
+	else
+		handle_event(message);
+
 	return --left_in_batch ? 0 : -EAGAIN;
 }
 
@@ -122,7 +131,7 @@ int probes_load(pid_t command_pid, event_handler_t *handler)
 	err = err ?: trace_bpf__attach(bpf);
 	if (!err) {
 		handle_event = handler;
-		ring = ring_buffer__new(bpf_map__fd(bpf->maps.events), on_event, NULL, NULL);
+		ring = ring_buffer__new(bpf_map__fd(bpf->maps.events), on_message, NULL, NULL);
 		err = ring ? 0 : -errno;
 	}
 
@@ -132,98 +141,22 @@ int probes_load(pid_t command_pid, event_handler_t *handler)
 	return err;
 }
 
-/* Return 0 or a negative error number. */
-int probes_attach_at(struct target *target, enum hook hook)
+/* Attach one link to all of @list. Return 0 or a negative error number. */
+int probes_attach_at(struct target **list, size_t nr, enum hook hook)
 {
-	int err = hook_attach(bpf->progs.on_hit, target, hook);
+	int err = hook_attach(bpf->progs.on_hit, list, nr, hook);
 
 	if (!err && options.inside.nr && hook_is_exit(hook)) {
-		err = hook_attach(bpf->progs.on_entry, target,
-				  hook == HOOK_FEXIT ? HOOK_FENTRY : HOOK_KPROBE);
+		err = hook_attach(bpf->progs.on_entry, list, nr, hook_at_entry(hook));
 		if (err)
 			hook_detach_last();
 	}
 
-	target->hook = hook;
+	for (size_t i = 0; !err && i < nr; i++) {
+		list[i]->hook = hook;
+		list[i]->is_attached = true;
+	}
 	return err;
-}
-
-/* Try the hooks that suit @target, starting with the one that wastes the fewest records. */
-static int attach(struct target *target)
-{
-	int err = -EINVAL;
-
-	if (!target->address) {
-		/*
-		 * The syscalls:* events have no raw tracepoints of their own. The
-		 * kernel derives them from sys_enter and sys_exit, which all system
-		 * calls share.
-		 */
-		if (!starts_with(target->name, "syscalls:") &&
-		    !probes_attach_at(target, HOOK_RAW_TRACEPOINT))
-			return 0;
-		return probes_attach_at(target, HOOK_TRACEPOINT);
-	}
-
-	if (!options.kprobe && !probes_attach_at(target, options.entry ? HOOK_FENTRY : HOOK_FEXIT))
-		return 0;
-
-	/* Skip notrace functions that a glob matched, as the kernel would log each refusal. */
-	if (target->by_name || !function_is_notrace(target->name))
-		err = probes_attach_at(target, options.entry ? HOOK_KPROBE : HOOK_KRETPROBE);
-
-	/*
-	 * Some system calls are notrace, such as perf_event_open() in older kernels.
-	 * Their tracepoint can still be used.
-	 */
-	if (err && target->reports && starts_with(target->name, SYSCALL_PREFIX) &&
-	    !probes_attach_at(target, HOOK_TRACEPOINT))
-		return 0;
-	return err;
-}
-
-/* Return true if any function called @name, or a variant such as name.isra.0, is attached. */
-static bool name_is_covered(const char *name)
-{
-	size_t length = strcspn(name, ".");
-
-	for (const struct target *target = targets; target < targets + nr_targets; target++)
-		if (!target->refusal && !strncmp(target->name, name, length) &&
-		    strcspn(target->name, ".") == length)
-			return true;
-
-	return false;
-}
-
-int probes_attach(void)
-{
-	struct target *target, *end = targets + nr_targets, *refused = NULL;
-	size_t nr_refused = 0;
-	bool reports = false;
-
-	for (target = targets; target < end; target++) {
-		target->refusal = attach(target);
-		if (target->refusal == -EMFILE) {
-			explain_untraceable(target);
-			return -1;
-		}
-	}
-
-	for (target = targets; target < end; target++) {
-		if (target->by_name && target->reports && !name_is_covered(target->name)) {
-			explain_untraceable(target);
-			return -1;
-		}
-
-		reports |= !target->refusal && target->reports;
-		refused = target->refusal ? target : refused;
-		nr_refused += !!target->refusal;
-	}
-
-	if (refused)
-		complain("left out %zu of %zu functions, such as %s: the kernel refuses a probe",
-			 nr_refused, nr_targets, refused->name);
-	return reports ? 0 : -1;
 }
 
 void probes_run(bool running)
@@ -243,11 +176,27 @@ bool probes_consume(void)
 	return ring_buffer__consume(ring) == -EAGAIN;
 }
 
+/* Count the threads of the command and its descendants that have not begun to exit. */
+size_t probes_count_followed(void)
+{
+	int map = bpf_map__fd(bpf->maps.followed);
+	size_t nr = 0;
+	__u8 is_alive;
+	__u64 task;
+
+	for (int end = bpf_map_get_next_key(map, NULL, &task); !end;
+	     end = bpf_map_get_next_key(map, &task, &task))
+		nr += !bpf_map_lookup_elem(map, &task, &is_alive) && is_alive;
+
+	return nr;
+}
+
 /* Warn of each kind of loss. Return true if a counted loss may have hidden a wanted call. */
 bool probes_report_losses(void)
 {
 	const struct counters *counters = &bpf->bss->counters;
 	__u64 missed = counters->missed + hooks_count_skipped();
+	__u64 unwatched = counters->unwatched + inside_count_forgotten();
 	long long dropped = hooks_count_dropped();
 
 	if (counters->lost)
@@ -259,14 +208,14 @@ bool probes_report_losses(void)
 		complain("kretprobes dropped %lld calls, of any task, as too many were under way",
 			 dropped);
 	if (dropped < 0)
-		complain("kretprobes drop calls if many are under way, and this kernel does not %s",
-			 "count those");
+		complain("kretprobes may have dropped calls. To give them more room, %s",
+			 "mount tracefs, run as root, and trace fewer functions.");
 	if (counters->unfollowed)
 		complain("did not follow %llu threads: %d at a time is the most",
 			 counters->unfollowed, MAX_FOLLOWED);
-	if (counters->unwatched)
-		complain("did not look inside %llu calls: %d at a time is the most",
-			 counters->unwatched, MAX_CALLS);
+	if (unwatched)
+		complain("did not look inside %llu calls, as they or their callees were too many",
+			 unwatched);
 
 	return counters->lost || missed || dropped > 0 || counters->unfollowed;
 }

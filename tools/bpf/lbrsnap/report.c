@@ -6,8 +6,9 @@
 #define SOURCE_WIDTH	38
 #define INDENT		"      "
 
-static void print_title(FILE *out, const struct event *event)
+static void print_title(FILE *out, const struct hit *hit)
 {
+	const struct event *event = hit->event;
 	const struct target *target = &targets[event->target];
 	char result[RESULT_SIZE];
 	bool has_result = format_result(result, event);
@@ -31,16 +32,15 @@ static void print_title(FILE *out, const struct event *event)
 		fprintf(out, " (pid %u)", event->pid);
 	}
 
-	if (event->outer != event->target) {
+	if (hit->outer != target) {
 		fputs(", inside ", out);
-		print_escaped(out, targets[event->outer].name);
+		print_escaped(out, hit->outer->name);
 	}
 	fputc('\n', out);
 }
 
-static int print_address(FILE *out, __u64 address)
+static int print_address(FILE *out, __u64 address, const struct symbol *symbol)
 {
-	const struct symbol *symbol = symbols_find(address);
 	int width;
 
 	if (!symbol)
@@ -63,9 +63,9 @@ static void print_branch(FILE *out, const struct branch *branch, unsigned int nu
 	int width;
 
 	fprintf(out, "  %2u  ", number);
-	width = print_address(out, record->from);
+	width = print_address(out, record->from, branch->from);
 	fprintf(out, "%*s -> ", width < SOURCE_WIDTH ? SOURCE_WIDTH - width : 0, "");
-	print_address(out, record->to);
+	print_address(out, record->to, branch->to);
 
 	if (record->cycles && !options.summary)
 		fprintf(out, "  %u cycle%s", record->cycles, record->cycles == 1 ? "" : "s");
@@ -80,15 +80,14 @@ static void print_branch(FILE *out, const struct branch *branch, unsigned int nu
  * Print one line for each frame, innermost first. The last frame's function is not
  * named, because it is the symbol that the branch's own line already shows.
  */
-static void print_place(FILE *out, const char *label, __u64 address, bool with_source)
+static void print_place(FILE *out, const char *label, const char *next_label,
+			const struct place *place, bool with_source)
 {
-	const struct place *place = lines_find(address);
-
 	for (size_t i = 0; i < place->nr; i++) {
 		struct frame *frame = &place->frames[i];
 		const char *text = with_source ? source_line(frame) : NULL;
 
-		fprintf(out, INDENT "%-5s", i ? "" : label);
+		fprintf(out, INDENT "%-5s", i ? next_label : label);
 		print_escaped(out, frame->file);
 		fprintf(out, ":%u", frame->line);
 		if (i + 1 < place->nr && frame->function) {
@@ -119,9 +118,8 @@ static void print_notes(FILE *out, const struct event *event, const struct path 
 		fprintf(out, "  %u records of the tracer's between these are left out\n", earlier);
 }
 
-void print_text(FILE *out, const struct event *event, const struct path *path)
+static void print_path(FILE *out, const struct event *event, const struct path *path)
 {
-	print_title(out, event);
 	if (path->interrupted)
 		fprintf(out, "  an interrupt or a fault came in between%s\n",
 			options.summary ? "; this is the first such path" : "");
@@ -137,10 +135,28 @@ void print_text(FILE *out, const struct event *event, const struct path *path)
 
 		/* The jump's line matters most, as its target is often a shared exit path. */
 		print_branch(out, branch, i + 1);
-		print_place(out, "from", branch->record.from, options.source);
-		print_place(out, "to", branch->record.to, false);
+		print_place(out, "from", "", lines_find(branch->record.from, branch->from),
+			    options.source);
+		print_place(out, "or", "or", merged_find(path, i), options.source);
+		print_place(out, "to", "", lines_find(branch->record.to, branch->to), false);
 	}
 
 	print_notes(out, event, path);
+}
+
+void print_text(FILE *out, const struct hit *hit, const struct path *path)
+{
+	struct path rivals_path;
+
+	print_title(out, hit);
+	print_path(out, hit->event, path);
+
+	for (unsigned int i = hit->nr_rivals; i--;) {
+		fputs("  That may not be the cause: ", out);
+		print_escaped(out, targets[hit->rivals[i]->target].name);
+		fputs(" may have tolerated it and then failed by itself, this way:\n", out);
+		path_build(&rivals_path, hit->rivals[i]);
+		print_path(out, hit->rivals[i], &rivals_path);
+	}
 	fputc('\n', out);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Read the text of a source line, for --source. */
+/* Read the text of a source line, for --source and for merged.c. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -19,15 +19,13 @@ static char *read_source(const struct frame *frame)
 	       read_file(NULL, "/lib/modules/%s/source/%s", kernel.release, frame->file);
 }
 
-static char *read_line(const struct frame *frame)
+/* Return @frame's line as it stands in the file, or NULL. The caller must free it. */
+char *source_read_line(const struct frame *frame)
 {
 	char *text = read_source(frame), *rest = text, *line = NULL;
-	static bool warned;
 
-	if (!text && !warned)
-		complain("cannot read %s. Give the top of the source with --source-dir.",
-			 frame->path);
-	warned |= !text;
+	if (!text)
+		return NULL;
 
 	for (unsigned int i = 0; i < frame->line; i++)
 		line = strsep(&rest, "\n");
@@ -40,10 +38,17 @@ static char *read_line(const struct frame *frame)
 /* Return the text of @frame's line without its indentation, or NULL. @frame owns the text. */
 const char *source_line(struct frame *frame)
 {
+	static bool warned;
 	char *text;
 
-	if (!frame->text)
-		frame->text = read_line(frame);
+	frame->text = frame->text ?: source_read_line(frame);
+	if (!frame->text) {
+		if (!warned)
+			complain("cannot read %s. Give the top of the source with --source-dir.",
+				 frame->path);
+		warned = true;
+		frame->text = format("%s", "");
+	}
 
 	text = frame->text + strspn(frame->text, " \t");
 	text[strcspn(text, "\r")] = '\0';

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* --summary: count the hits that took the same path. */
 #include <search.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,11 +9,10 @@
 
 #define MAX_GROUPS	10000
 
+/* @branches is a digest, so that the key has room for the paths of a hit's rivals too. */
 struct key {
-	__u32 target, outer, error, interrupted;
-	struct {
-		__u64 from, to;
-	} branches[MAX_RECORDS];
+	__u32 target, outer, error, nr_rivals;
+	__u64 branches;
 };
 
 struct group {
@@ -36,28 +36,43 @@ static int by_key(const void *a, const void *b)
 /*
  * An interrupt can arrive anywhere, so nearly every interrupted path is unique. Leave
  * the branches of such paths out of the key, so that they share one group for each
- * error.
+ * error. The symbols count too, because other code may get the same addresses later.
  */
-static void make_key(struct key *key, const struct event *event, const struct path *path)
+static __u64 add_to_digest(__u64 digest, const struct path *path)
 {
-	unsigned int nr = 0;
-
-	*key = (struct key){
-		.target = event->target,
-		.outer = event->outer,
-		.error = event->error,
-		.interrupted = path->interrupted,
-	};
+	digest = mix(digest, 1 + path->interrupted);
 
 	for (unsigned int i = 0; !path->interrupted && i < path->nr; i++) {
+		const struct branch *branch = &path->branches[i];
+
 		if (branch_is_shown(path, i)) {
-			key->branches[nr].from = path->branches[i].record.from;
-			key->branches[nr++].to = path->branches[i].record.to;
+			digest = mix(mix(digest, branch->record.from), (uintptr_t)branch->from);
+			digest = mix(mix(digest, branch->record.to), (uintptr_t)branch->to);
 		}
+	}
+
+	return digest;
+}
+
+static void make_key(struct key *key, const struct hit *hit, const struct path *path)
+{
+	struct path rivals_path;
+
+	*key = (struct key){
+		.target = hit->event->target,
+		.outer = hit->outer - targets,
+		.error = hit->event->error,
+		.nr_rivals = hit->nr_rivals,
+		.branches = add_to_digest(0, path),
+	};
+
+	for (unsigned int i = 0; i < hit->nr_rivals; i++) {
+		path_build(&rivals_path, hit->rivals[i]);
+		key->branches = add_to_digest(key->branches, &rivals_path);
 	}
 }
 
-static struct group *add_group(const struct key *key, const struct event *event,
+static struct group *add_group(const struct key *key, const struct hit *hit,
 			       const struct path *path)
 {
 	struct group *group = checked(malloc(sizeof(*group)));
@@ -66,7 +81,7 @@ static struct group *add_group(const struct key *key, const struct event *event,
 
 	*group = (struct group){ .key = *key, .number = nr_groups };
 	out = checked(open_memstream(&group->text, &size));
-	(options.json ? print_json : print_text)(out, event, path);
+	(options.json ? print_json : print_text)(out, hit, path);
 	checked(fclose(out) ? NULL : group);
 
 	checked(tsearch(group, &tree, by_key));
@@ -74,17 +89,17 @@ static struct group *add_group(const struct key *key, const struct event *event,
 	return group;
 }
 
-void summary_add(const struct event *event, const struct path *path)
+void summary_add(const struct hit *hit, const struct path *path)
 {
 	struct group **found;
 	struct key key;
 
-	make_key(&key, event, path);
+	make_key(&key, hit, path);
 	found = tfind(&key, &tree, by_key);
 	if (found)
 		(*found)->count++;
 	else if (nr_groups < MAX_GROUPS)
-		add_group(&key, event, path)->count++;
+		add_group(&key, hit, path)->count++;
 	else
 		ungrouped++;
 }

@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <bpf/bpf.h>
-
 #include "lbrsnap.h"
 
 #ifndef KALLSYMS
@@ -14,18 +12,8 @@
 
 #define PAGE_BYTES	4096
 
-/* Modules and BPF programs may be loaded during a trace. Check for that at most this often. */
-#define REFRESH_MS	20
-
-/*
- * The table is sorted by address. Entries that are not live code have a NULL name, and
- * serve only to mark where the symbol before them ends.
- */
-static struct symbol *table;
-static size_t nr_symbols;
-static char *names;
-static __u64 loaded_code;
-static bool has_own_programs;
+/* The symbols as they were when the tool started. loaded.c knows of later code. */
+static struct symbol_table initial;
 
 static bool is_boot_alias(const char *name)
 {
@@ -59,7 +47,7 @@ static bool is_label(const char *name)
 }
 
 /* Parse a line of kallsyms: "ADDRESS TYPE NAME", followed by "\t[MODULE]" for a module. */
-static void add_symbol(char *line)
+static void add_symbol(struct symbol_table *table, char *line)
 {
 	static bool was_freed;
 	struct symbol symbol = { .start = strtoull(line, &line, 16) };
@@ -79,12 +67,15 @@ static void add_symbol(char *line)
 	was_freed |= !strcmp(line + 3, "_sinittext");
 	if (strchr("tTwW", line[1]) && !is_label(line + 3) && !was_freed)
 		symbol.name = line + 3;
+	symbol.is_static = line[1] == 't';
 	was_freed &= !!strcmp(line + 3, "_einittext");
 
-	has_own_programs |= symbol.name && symbol_is_own_program(&symbol);
+	if (!strcmp(line + 3, "_etext"))
+		table->end_of_vmlinux = symbol.start;
+	table->has_bpf |= symbol_is_bpf(&symbol);
 
-	table = grow(table, nr_symbols, sizeof(*table));
-	table[nr_symbols++] = symbol;
+	table->symbols = grow(table->symbols, table->nr, sizeof(symbol));
+	table->symbols[table->nr++] = symbol;
 }
 
 static bool same_module(const struct symbol *one, const struct symbol *other)
@@ -99,7 +90,7 @@ static bool same_module(const struct symbol *one, const struct symbol *other)
  * such a symbol ends with its own page. So does each page of code that ftrace or
  * kprobes generate, because those pages are allocated one by one.
  */
-static void set_ends(void)
+static void set_ends(struct symbol *table, size_t nr_symbols)
 {
 	const struct symbol *next = NULL;
 
@@ -118,22 +109,23 @@ static void set_ends(void)
 }
 
 /* Return the last entry that starts at or below @address. Of aliases, return the best one. */
-static struct symbol *find_below(__u64 address)
+static struct symbol *find_below(const struct symbol_table *table, __u64 address)
 {
-	size_t low = 0, high = nr_symbols;
+	struct symbol *symbols = table->symbols;
+	size_t low = 0, high = table->nr;
 
 	while (low < high) {
 		size_t middle = (low + high) / 2;
 
-		if (table[middle].start <= address)
+		if (symbols[middle].start <= address)
 			low = middle + 1;
 		else
 			high = middle;
 	}
 
-	while (low > 1 && table[low - 2].start == table[low - 1].start)
+	while (low > 1 && symbols[low - 2].start == symbols[low - 1].start)
 		low--;
-	return low ? &table[low - 1] : NULL;
+	return low ? &symbols[low - 1] : NULL;
 }
 
 /*
@@ -141,7 +133,7 @@ static struct symbol *find_below(__u64 address)
  * it shares memory with BPF programs. Give every BPF symbol up to a page here;
  * set_program_end() then gives programs their exact length.
  */
-static void set_trampoline_ends(void)
+static void set_trampoline_ends(struct symbol *table, size_t nr_symbols)
 {
 	for (struct symbol *symbol = table; symbol + 1 < table + nr_symbols; symbol++) {
 		if (!symbol_is_bpf(symbol))
@@ -152,114 +144,78 @@ static void set_trampoline_ends(void)
 	}
 }
 
-static void set_program_end(__u64 start, __u32 length)
+static void set_program_end(void *table, __u64 start, __u32 length)
 {
-	struct symbol *symbol = find_below(start);
+	struct symbol *symbol = find_below(table, start);
 
 	if (symbol_is_bpf(symbol) && start - symbol->start < PAGE_BYTES)
 		symbol->end = start + length;
 }
 
-/* Return a hash that changes when a module or a BPF program is loaded or unloaded. */
-static __u64 fingerprint(void)
+/* Fill in the empty @table. Call symbol_table_free() even if this fails. */
+int symbol_table_read(struct symbol_table *table)
 {
-	char *modules = read_file(NULL, "/proc/modules"), *rest = modules;
-	__u64 hash = 0;
-
-	for (__u32 id = 0; !bpf_prog_get_next_id(id, &id);)
-		hash = hash * 31 + id;
-
-	/*
-	 * Hash each module's name and address, but not its reference count, which keeps
-	 * changing.
-	 */
-	while (rest) {
-		const char *line = strsep(&rest, "\n"), *address = strstr(line, " 0x");
-
-		while (*line && *line != ' ')
-			hash = hash * 31 + *line++;
-		hash += address ? strtoull(address, NULL, 16) : 0;
-	}
-
-	free(modules);
-	return hash;
-}
-
-int symbols_load(void)
-{
-	char *text;
-
-	loaded_code = fingerprint();
-	text = read_file(NULL, KALLSYMS);
-	if (!text) {
+	table->text = read_file(NULL, KALLSYMS);
+	if (!table->text) {
 		complain("cannot read " KALLSYMS ": %s. The kernel needs CONFIG_KALLSYMS.",
 			 strerror(errno));
 		return -1;
 	}
 
-	free(names);
-	names = text;
-	nr_symbols = 0;
-	while (text)
-		add_symbol(strsep(&text, "\n"));
+	for (char *rest = table->text; rest;)
+		add_symbol(table, strsep(&rest, "\n"));
 
-	qsort(table, nr_symbols, sizeof(*table), by_start);
-	if (!nr_symbols || !table[nr_symbols - 1].start) {
-		complain(KALLSYMS " hides its addresses. Run: sysctl kernel.kptr_restrict=1");
+	qsort(table->symbols, table->nr, sizeof(*table->symbols), by_start);
+	if (!table->nr || !table->symbols[table->nr - 1].start) {
+		complain(KALLSYMS " hides its addresses. That needs CAP_SYSLOG, and: %s",
+			 "sysctl kernel.kptr_restrict=1");
 		return -1;
 	}
 
-	set_ends();
-	set_trampoline_ends();
-	bpf_visit_functions(set_program_end);
+	set_ends(table->symbols, table->nr);
+	set_trampoline_ends(table->symbols, table->nr);
+	bpf_visit_functions(set_program_end, table);
 	return 0;
 }
 
-static bool may_have_changed(__u64 address)
+const struct symbol *symbol_table_find(const struct symbol_table *table, __u64 address)
 {
-	const struct symbol *symbol = symbols_find(address);
+	const struct symbol *symbol = find_below(table, address);
 
-	return symbol ? !!symbol->module : (__s64)address < 0;
+	return symbol && symbol->name && address < symbol->end ? symbol : NULL;
 }
 
-/*
- * Reload the symbols if modules or BPF programs have changed and @event has an address
- * that may lie in one. Return true if the symbols were reloaded.
- */
-bool symbols_refresh(const struct event *event)
+void symbol_table_free(struct symbol_table *table)
 {
-	static __u64 last_look;
-	bool needed = false;
+	free(table->symbols);
+	free(table->text);
+	*table = (struct symbol_table){};
+}
 
-	if (now_ms() - last_look < REFRESH_MS)
-		return false;
+int symbols_load(void)
+{
+	return symbol_table_read(&initial);
+}
 
-	for (unsigned int i = 0; i < event->nr_records; i++)
-		needed |= may_have_changed(event->records[i].from) ||
-			  may_have_changed(event->records[i].to);
-	if (!needed)
-		return false;
-
-	needed = fingerprint() != loaded_code && !symbols_load();
-	last_look = now_ms();
-	return needed;
+__u64 symbols_end_of_vmlinux(void)
+{
+	return initial.end_of_vmlinux;
 }
 
 /* Iterate over all symbols, including aliases. Pass NULL to get the first. */
 const struct symbol *symbols_next(const struct symbol *previous)
 {
-	const struct symbol *symbol = previous ? previous + 1 : table;
+	const struct symbol *symbol = previous ? previous + 1 : initial.symbols;
+	const struct symbol *end = initial.symbols + initial.nr;
 
-	while (symbol < table + nr_symbols && !symbol->name)
+	while (symbol < end && !symbol->name)
 		symbol++;
-	return symbol < table + nr_symbols ? symbol : NULL;
+	return symbol < end ? symbol : NULL;
 }
 
 const struct symbol *symbols_find(__u64 address)
 {
-	const struct symbol *symbol = find_below(address);
-
-	return symbol && symbol->name && address < symbol->end ? symbol : NULL;
+	return symbol_table_find(&initial, address);
 }
 
 const struct symbol *symbols_find_name(const char *name)
@@ -286,12 +242,6 @@ bool symbol_is_probe_page(const struct symbol *symbol)
 bool symbol_is_own_program(const struct symbol *symbol)
 {
 	return symbol_is_bpf(symbol) && glob_matches("bpf_prog_*_" PROGRAM_NAME, symbol->name);
-}
-
-/* Without net.core.bpf_jit_kallsyms, programs and trampolines have no symbols. */
-bool symbols_cover_bpf(void)
-{
-	return has_own_programs;
 }
 
 /* Return true for a real function, and false for padding, generated code or a cold part. */

@@ -8,6 +8,9 @@
 struct target *targets;
 size_t nr_targets;
 
+/* How many matches of the current pattern were left out because they may have no result */
+static size_t nr_unsure;
+
 bool target_has_result(const struct target *target)
 {
 	return target->address ? !options.entry : target->signature.result_size;
@@ -115,6 +118,12 @@ static int add_function(const struct symbol *symbol, struct target target)
 	target.address = symbol->start;
 	signature_find(&target.signature, symbol);
 
+	/* Another variant of the same function may still be of use. */
+	if (target.signature.result_unsure && (options.by_error || !target.reports)) {
+		nr_unsure++;
+		return 0;
+	}
+
 	if (would_recurse(symbol->name))
 		obstacle = "a probe there would crash the kernel. Try its caller.";
 	else if (!target.signature.errors && (options.by_error || !target.reports))
@@ -148,6 +157,15 @@ static bool name_matches(const char *pattern, const char *name)
 	return matches;
 }
 
+static bool is_part_of_another(const char *name)
+{
+	char *base = checked(strndup(name, strcspn(name, ".")));
+	bool is_part = strstr(name, ".part.") && symbols_find_name(base);
+
+	free(base);
+	return is_part;
+}
+
 /* Add the functions that match @pattern, and increase @nr_matches and @nr_added accordingly. */
 static int add_matching(const char *pattern, bool reports, size_t *nr_matches, size_t *nr_added)
 {
@@ -160,8 +178,7 @@ static int add_matching(const char *pattern, bool reports, size_t *nr_matches, s
 			continue;
 
 		/* foo calls foo.part.0, so tracing both would report such a call twice. */
-		if (strstr(symbol->name, ".part.") && target.by_name && !strchr(pattern, '.') &&
-		    symbols_find_name(pattern)) {
+		if (target.by_name && !strchr(pattern, '.') && is_part_of_another(symbol->name)) {
 			complain("some callers of %s may go straight to %s. Name it to see them.",
 				 pattern, symbol->name);
 			continue;
@@ -199,12 +216,16 @@ static int add_functions(const char *typed, bool reports)
 	char *syscall = syscall_function(pattern);
 	int err;
 
+	nr_unsure = 0;
 	err = add_matching(pattern, reports, &nr_matches, &nr_added);
 	if (!err && (is_glob(pattern) ? !strncasecmp(pattern, "sys_", 4) : reports))
 		err = add_matching(syscall, reports, &nr_matches, &nr_added);
 
 	if (!err && !nr_matches)
 		explain_unknown_function(pattern);
+	else if (!err && nr_unsure && (reports || !nr_added))
+		complain("left out %zu of the functions that match '%s': %s", nr_unsure, pattern,
+			 "no type or caller shows that they return a value. Try their callers.");
 	else if (!err && !nr_added)
 		complain("no function that matches '%s' returns error numbers", pattern);
 	avoid_btf_for_namesakes(first);

@@ -2,9 +2,9 @@
 /*
  * The BPF programs of "lbrsnap trace".
  *
- * on_hit() and on_entry() are templates, of which hooks.c loads one copy for each hook.
- * They read their context only through bpf_probe_read_kernel(), so the verifier accepts
- * a copy as any type of tracing program.
+ * on_hit() and on_entry() are templates, of which hooks.c loads one copy for each link.
+ * They read their context only through helpers, so the verifier accepts a copy as any
+ * type of tracing program.
  */
 #include <stdbool.h>
 #include <linux/bpf.h>
@@ -26,11 +26,20 @@
 #define STACK_SIZE	(16 << 10)
 #define FRAME_SIZE	512
 
+/*
+ * For this long, an address keeps the name that was sent for it. Unloading code and
+ * loading its successor takes longer than the first. Naming an address in a module is
+ * slow, and the module's tracepoints say when it goes, so those names can last longer.
+ */
+#define NAME_NS		1000000
+#define MODULE_NAME_NS	1000000000
+
 char LICENSE[] SEC("license") = "GPL";
 
 const volatile struct settings settings;
 struct counters counters;
 struct call no_call;
+__u64 module_changes;
 bool running;
 
 /*
@@ -51,7 +60,35 @@ struct {
 	__type(value, __u8);
 } pids SEC(".maps");
 
-/* The next two maps use the task's address as key, because older kernels lack task storage. */
+/* These messages are put together after the snapshot, so a lookup wastes no record. */
+struct outbox {
+	struct nested_event nested;
+	struct name name;
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, struct outbox);
+} outboxes SEC(".maps");
+
+struct sent_name {
+	__u64 good_until;
+	__u64 module_changes;
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, 16384);
+	__type(key, __u64);
+	__type(value, struct sent_name);
+} sent_names SEC(".maps");
+
+/*
+ * The next two maps use the task's address as key, because older kernels lack task
+ * storage. The value of "followed" is 1 until the task starts to exit.
+ */
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
 	__uint(max_entries, 1);
@@ -105,18 +142,37 @@ static __always_inline bool task_is_wanted(void)
 	       (comm[1] | settings.comm_case[1]) == settings.comm[1];
 }
 
-static __always_inline void read_result(struct event *event, void *ctx)
+static __always_inline union description describe(void *ctx)
 {
-	__u64 errors = placeholder(ERRORS), offset = placeholder(RESULT_OFFSET), value = 0;
+	return (union description){ placeholder(DESCRIPTION) ?: bpf_get_attach_cookie(ctx) };
+}
 
-	/* The loader adds 1 to the offset, so that 0 can mean that there is no result. */
-	if (offset)
-		bpf_probe_read_kernel(&value, sizeof(value), ctx + offset - 1);
+/*
+ * Return an address on the current stack, which is where a hook's context lies. The
+ * verifier restricts arithmetic on the context pointer, but treats it as a plain number
+ * once it has been stored in a map and read back.
+ */
+static __always_inline __u64 stack_of(void *ctx)
+{
+	volatile __u64 *stack = &my_scratch()->stack;
+
+	*stack = (__u64)ctx;
+	return *stack;
+}
+
+static __always_inline void read_result(struct event *event, union description hook, void *ctx)
+{
+	__u64 value = 0;
+
+	if (hook.result_at)
+		bpf_probe_read_kernel(&value, sizeof(value),
+				      (void *)stack_of(ctx) + hook.result_at - 1);
+	event->target = hook.target;
 	event->result = value;
 
-	if (errors == ERRORS_INT || (errors == ERRORS_ANY_WIDTH && !(value >> 32)))
+	if (hook.errors == ERRORS_INT || (hook.errors == ERRORS_ANY_WIDTH && !(value >> 32)))
 		value = (__s32)value;
-	event->error = errors != ERRORS_NONE && -value <= MAX_ERRNO ? -value : 0;
+	event->error = hook.errors != ERRORS_NONE && -value <= MAX_ERRNO ? -value : 0;
 }
 
 static __always_inline bool result_is_wanted(const struct event *event)
@@ -141,35 +197,77 @@ static __always_inline void complete(struct event *event, long size)
 	if (bpf_get_branch_snapshot(&event->status, sizeof(event->status), F_BRANCH_STATUS) < 0)
 		event->status = (struct status){ .reason = REASON_UNKNOWN };
 
-	event->target = placeholder(TARGET);
+	event->time = bpf_ktime_get_ns();
 	event->pid = ids.tgid;
 	event->tid = ids.pid;
 	bpf_get_current_comm(event->comm, sizeof(event->comm));
 }
 
-static __always_inline void send(struct event *event)
+/*
+ * Code outside vmlinux may be gone by the time that the tool reads an event, so send the
+ * name of @address ahead of it. Return 0, or 1 if the ring buffer is full.
+ */
+static __noinline int send_name(struct name *name, __u64 address, __u64 now)
 {
-	if (settings.max_events && counters.sent >= settings.max_events)
-		return;
+	static const char format[] = "%pS";
+	struct sent_name sent = { now + NAME_NS, module_changes }, *earlier;
+	__u64 length;
 
-	event->outer = placeholder(TARGET);
-	if (bpf_ringbuf_output(&events, event, sizeof(*event), 0))
-		__sync_fetch_and_add(&counters.lost, 1);
-	else
-		__sync_fetch_and_add(&counters.sent, 1);
+	earlier = bpf_map_lookup_elem(&sent_names, &address);
+	if (earlier && now < earlier->good_until && earlier->module_changes == sent.module_changes)
+		return 0;
+
+	name->message = MESSAGE_NAME;
+	name->address = address;
+	length = bpf_snprintf(name->text, sizeof(name->text), format, &address, sizeof(address));
+	barrier_var(length);
+	if (length < 2 || length > sizeof(name->text))
+		return 1;
+	if (bpf_ringbuf_output(&events, name, __builtin_offsetof(struct name, text) + length, 0))
+		return 1;
+
+	if (name->text[length - 2] == ']')
+		sent.good_until = now + MODULE_NAME_NS;
+	bpf_map_update_elem(&sent_names, &address, &sent, BPF_ANY);
+	return 0;
 }
 
-/*
- * Return an address on the current stack, which is where a hook's context lies. The
- * verifier restricts arithmetic on the context pointer, but treats it as a plain number
- * once it has been stored in a map and read back.
- */
-static __always_inline __u64 stack_of(void *ctx)
+static __always_inline int name_address(struct outbox *outbox, __u64 address, __u64 now)
 {
-	volatile __u64 *stack = &my_scratch()->stack;
+	return address < settings.name_from ? 0 : send_name(&outbox->name, address, now);
+}
 
-	*stack = (__u64)ctx;
-	return *stack;
+/* Send @event after the names of its addresses. Return false if the ring buffer is full. */
+static __always_inline bool send(struct outbox *outbox, struct event *event,
+				 union description hook, void *ctx)
+{
+	struct nested_event *nested = &outbox->nested;
+
+	for (int i = 0; settings.name_from && i < 2 * MAX_RECORDS; i++) {
+		const struct perf_branch_entry *record = &event->records[i / 2];
+
+		if (name_address(outbox, i % 2 ? record->to : record->from, event->time))
+			return false;
+	}
+
+	if (!settings.inside)
+		return !bpf_ringbuf_output(&events, event, sizeof(*event), 0);
+
+	/* In a trampoline, the result is followed by the saved frame pointer and these words. */
+	nested->above[0] = 0;
+	nested->above[1] = 0;
+	if (hook.is_trampoline && hook.result_at)
+		bpf_probe_read_kernel(nested->above, sizeof(nested->above), (void *)stack_of(ctx) +
+				      hook.result_at - 1 + 2 * sizeof(__u64));
+	bpf_get_stack(ctx, nested->frames, sizeof(nested->frames), 0);
+
+	for (int i = 0; settings.name_from && i < MAX_FRAMES + 1; i++)
+		if (name_address(outbox, i < MAX_FRAMES ? nested->frames[i] : nested->above[1],
+				 event->time))
+			return false;
+
+	bpf_probe_read_kernel(&nested->event, sizeof(*event), event);
+	return !bpf_ringbuf_output(&events, nested, sizeof(*nested), 0);
 }
 
 /*
@@ -183,86 +281,77 @@ static __always_inline bool is_part_of(const struct call *call, void *ctx)
 }
 
 /*
- * Account for the return of the innermost call, with @error. If one of its callees
- * failed with the same error, return that callee's event, because it is the likely
- * cause.
+ * Account for the return of the innermost call. Return true if it is a failure that may
+ * explain its caller's.
  */
-static __always_inline struct event *leave(struct call *call, __u32 error)
+static __always_inline bool leave(struct call *call, struct nested_event *nested,
+				  const struct event *event, enum errors errors)
 {
-	__u64 errors = placeholder(ERRORS);
+	__u32 first = call->first[--call->depth % MAX_DEPTH];
+	bool may_explain = call->depth && event->error && result_is_wanted(event);
+
+	nested->number = call->nr_failures;
+	nested->first = call->has_gap ? nested->number : first;
+
 	/*
-	 * A function that returns success or another error has dealt with its callee's
-	 * failure, which can be forgotten. Other results, such as NULL, do not show
-	 * that.
+	 * A function that returns success or an unwanted error has dealt with its callees'
+	 * failures, which can be forgotten. Other results, such as NULL, do not show that.
 	 */
-	bool has_verdict = error || errors == ERRORS_INT || errors == ERRORS_LONG;
-	struct event *cause = NULL;
+	if (may_explain)
+		call->nr_failures++;
+	else if (event->error || errors == ERRORS_INT || errors == ERRORS_LONG)
+		call->nr_failures = first;
 
-	for (int i = 0; i < NR_FAILURES; i++) {
-		struct failure *failure = &call->failures[i];
-
-		if (failure->within < call->depth)
-			continue;
-
-		failure->within = call->depth - 1;
-		if (error && failure->event.error == error)
-			cause = &failure->event;
-		else if (has_verdict)
-			failure->event.error = 0;
-	}
-
-	call->depth--;
-	return cause;
-}
-
-static __always_inline void remember(struct call *call, const struct event *event)
-{
-	__u32 slot = call->newest % NR_FAILURES, error = call->failures[slot].event.error;
-	struct failure *failure;
-
-	if (error && error != event->error)
-		slot = (slot + 1) % NR_FAILURES;
-
-	/* Keep only the latest failure with each error, because it is the likelier cause. */
-	for (int i = 0; i < NR_FAILURES; i++)
-		if (call->failures[i].event.error == event->error)
-			call->failures[i].event.error = 0;
-
-	call->newest = slot;
-	failure = &call->failures[slot];
-	failure->within = call->depth;
-	bpf_probe_read_kernel(&failure->event, sizeof(*event), event);
+	return may_explain;
 }
 
 static __always_inline void handle_hit(struct event *event, long size, void *ctx)
 {
+	union description hook = describe(ctx);
 	__u64 task = bpf_get_current_task();
-	struct event *cause = NULL;
+	bool to_send = false, reports, sent = true;
 	struct call *call = NULL;
-	bool to_keep, to_send;
+	struct outbox *outbox;
+	__u32 zero = 0;
 
 	if (settings.inside)
 		call = bpf_map_lookup_elem(&calls, &task);
 	if (call && !is_part_of(call, ctx))
 		call = NULL;
-	if (!call && !(placeholder(REPORTS) && task_is_wanted()))
+	if (!call && !(hook.reports && task_is_wanted()))
 		return;
 
-	read_result(event, ctx);
+	outbox = bpf_map_lookup_elem(&outboxes, &zero);
+	if (!outbox)
+		return;
+
+	read_result(event, hook, ctx);
+	reports = hook.reports && result_is_wanted(event);
+	outbox->nested.task = task;
+	outbox->nested.reports = reports;
+	outbox->nested.first = 0;
+	outbox->nested.number = 0;
 	if (call)
-		cause = leave(call, event->error);
+		to_send = leave(call, &outbox->nested, event, hook.errors);
 
-	to_send = placeholder(REPORTS) && result_is_wanted(event);
-	to_keep = call && call->depth && event->error && !cause && result_is_wanted(event);
-	if (!cause && (to_send || to_keep))
+	if (to_send || reports) {
 		complete(event, size);
+		sent = send(outbox, event, hook, ctx);
+	}
 
-	if (to_send)
-		send(cause ?: event);
-	if (call && to_keep)
-		remember(call, event);
+	if (reports)
+		__sync_fetch_and_add(sent ? &counters.sent : &counters.lost, 1);
+	if (call && reports && sent && call->has_gap)
+		__sync_fetch_and_add(&counters.unwatched, 1);
+	if (call && !sent)
+		call->has_gap = true;
 	if (call && !call->depth)
 		bpf_map_delete_elem(&calls, &task);
+}
+
+static __always_inline bool is_tracing(void)
+{
+	return running && (!settings.max_events || counters.sent < settings.max_events);
 }
 
 SEC("raw_tp")
@@ -290,7 +379,7 @@ int on_hit(void *ctx)
 		return placeholder(VERDICT);
 	}
 
-	if (running)
+	if (is_tracing())
 		handle_hit(&mine->event, size, ctx);
 
 	mine->busy = 0;
@@ -302,7 +391,7 @@ static __always_inline void handle_entry(void *ctx)
 	__u64 task = bpf_get_current_task();
 	struct call *call = bpf_map_lookup_elem(&calls, &task);
 
-	if (!call && placeholder(REPORTS) && task_is_wanted()) {
+	if (!call && describe(ctx).reports && task_is_wanted()) {
 		if (bpf_map_update_elem(&calls, &task, &no_call, BPF_NOEXIST))
 			__sync_fetch_and_add(&counters.unwatched, 1);
 		call = bpf_map_lookup_elem(&calls, &task);
@@ -310,8 +399,11 @@ static __always_inline void handle_entry(void *ctx)
 			call->stack = stack_of(ctx);
 	}
 
-	if (call && is_part_of(call, ctx))
-		call->depth++;
+	if (!call || !is_part_of(call, ctx))
+		return;
+
+	call->has_gap |= call->depth >= MAX_DEPTH;
+	call->first[call->depth++ % MAX_DEPTH] = call->nr_failures;
 }
 
 /*
@@ -334,7 +426,7 @@ int on_entry(void *ctx)
 	 */
 	if (settings.early)
 		bpf_get_branch_snapshot(mine->event.records, 0, F_BRANCH_EARLY);
-	if (running)
+	if (is_tracing())
 		handle_entry(ctx);
 
 	mine->busy = 0;
@@ -370,6 +462,17 @@ int on_fork(__u64 *args)
 	return 0;
 }
 
+SEC("raw_tp/sched_process_exit")
+int on_exiting(__u64 *args)
+{
+	__u64 task = args[0];
+	__u8 *is_alive = bpf_map_lookup_elem(&followed, &task);
+
+	if (is_alive)
+		*is_alive = 0;
+	return 0;
+}
+
 SEC("raw_tp/sched_process_free")
 int on_free(__u64 *args)
 {
@@ -377,5 +480,19 @@ int on_free(__u64 *args)
 
 	bpf_map_delete_elem(&followed, &task);
 	bpf_map_delete_elem(&calls, &task);
+	return 0;
+}
+
+SEC("raw_tp/module_load")
+int on_module_load(void *ctx __attribute__((unused)))
+{
+	__sync_fetch_and_add(&module_changes, 1);
+	return 0;
+}
+
+SEC("raw_tp/module_free")
+int on_module_free(void *ctx __attribute__((unused)))
+{
+	__sync_fetch_and_add(&module_changes, 1);
 	return 0;
 }

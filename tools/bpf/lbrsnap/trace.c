@@ -10,6 +10,7 @@
 
 static volatile sig_atomic_t interrupted;
 static __u64 nr_hits, nr_with_branches;
+static size_t nr_left_running;
 
 static bool have_enough(void)
 {
@@ -33,24 +34,27 @@ static void warn_of_other_filter(__u64 filter)
 static void on_event(const struct event *event)
 {
 	struct path path;
+	struct hit hit;
 
 	if (have_enough())
 		return;
 
-	if (symbols_refresh(event))
-		lines_forget();
-	path_build(&path, event);
+	loaded_catch_up(event);
+	if (!inside_take(&hit, event))
+		return;
+
+	path_build(&path, hit.event);
 	nr_hits++;
 	nr_with_branches += path.nr > path.nr_tracers;
 
 	warn_of_other_filter(path.filter);
-	deeper_note(event, &path);
+	deeper_note(hit.event, &path);
 	if (options.summary)
-		summary_add(event, &path);
+		summary_add(&hit, &path);
 	else if (options.json)
-		print_json(stdout, event, &path);
+		print_json(stdout, &hit, &path);
 	else
-		print_text(stdout, event, &path);
+		print_text(stdout, &hit, &path);
 }
 
 static int find_targets(void)
@@ -85,6 +89,18 @@ static int start(struct command *command)
 	return 0;
 }
 
+static int flush_output(void)
+{
+	/* After a failed write, stdio may have nothing left to flush, so provoke the error anew. */
+	if (ferror(stdout))
+		fputc('\n', stdout);
+	if (!fflush(stdout) && !ferror(stdout))
+		return 0;
+
+	complain("cannot write the output: %s", strerror(errno));
+	return -1;
+}
+
 static int print_events(const struct command *command)
 {
 	struct pollfd fds[] = {
@@ -93,12 +109,13 @@ static int print_events(const struct command *command)
 		{ .fd = lbr_hotplug_fd(), .events = POLLIN },
 	};
 	bool more = false;
+	int err = 0;
 
-	while (!fds[0].revents && !interrupted && !have_enough() && !ferror(stdout)) {
+	while (!fds[0].revents && !interrupted && !have_enough() && !err) {
 		poll(fds, ARRAY_SIZE(fds), more ? 0 : CHECK_ARMED_MS);
 		lbr_keep_armed();
 		more = probes_consume();
-		fflush(stdout);
+		err = flush_output();
 	}
 
 	/*
@@ -106,16 +123,14 @@ static int print_events(const struct command *command)
 	 * loop forever.
 	 */
 	probes_run(false);
-	while (probes_consume() && !ferror(stdout))
-		;
+	if (fds[0].revents && !have_enough())
+		nr_left_running = probes_count_followed();
+	while (!err && probes_consume())
+		err = flush_output();
 	if (options.summary)
 		summary_print();
 
-	if (!fflush(stdout) && !ferror(stdout))
-		return 0;
-
-	complain("cannot write the output: %s", strerror(errno));
-	return -1;
+	return err ?: flush_output();
 }
 
 static int conclude(void)
@@ -123,12 +138,17 @@ static int conclude(void)
 	if (!probes_report_losses() && !nr_hits) {
 		char *names = strings_join(&options.targets, ", ");
 
-		if (options.command && !options.by_error && !options.comm && !options.nr_pids)
+		if (options.command && !options.by_error && !options.comm && !options.nr_pids &&
+		    !nr_left_running)
 			complain("the command did not call %s, unless it is inlined there", names);
 		else
 			complain("no call of %s matched", names);
 		free(names);
 	}
+
+	if (nr_left_running)
+		complain("the command left %zu thread%s still running. To trace a daemon, use %s",
+			 nr_left_running, nr_left_running == 1 ? "" : "s", "--pid or --comm.");
 
 	deeper_suggest();
 	if (!nr_hits || nr_with_branches)
@@ -149,8 +169,8 @@ int trace(void)
 	err = err ?: debuginfo_check();
 	err = err ?: find_targets();
 	err = err ?: probes_load(options.command ? command.pid : 0, on_event);
-	err = err ?: probes_attach();
-	err = err ?: check_arming(options.command ? lbr_arm_task(command.pid) : lbr_arm_cpus());
+	err = err ?: attach_targets();
+	err = err ?: check_arming(options.command ? lbr_arm_command(command.pid) : lbr_arm_cpus());
 	err = err ?: start(&command);
 	err = err ?: print_events(&command);
 	err = err ?: conclude();

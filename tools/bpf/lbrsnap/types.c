@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Use BTF to find the size of a kernel function's arguments and the type of its result. */
+/* Find the size of a kernel function's arguments and the type of its result. */
+#include <dwarf.h>
+#include <errno.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +13,7 @@
 #include "lbrsnap.h"
 
 #define MODULE_NAME_SIZE	64
+#define MAX_CALLERS		4
 
 /* The BTF of vmlinux or of a module */
 struct unit {
@@ -23,7 +26,10 @@ struct unit {
 
 static int open_module_btf(const char *module)
 {
-	for (__u32 id = 0; !bpf_btf_get_next_id(id, &id);) {
+	static bool warned;
+	int err;
+
+	for (__u32 id = 0; !(err = bpf_btf_get_next_id(id, &id));) {
 		char name[MODULE_NAME_SIZE] = {};
 		struct bpf_btf_info info = {
 			.name = (unsigned long)name,
@@ -38,6 +44,9 @@ static int open_module_btf(const char *module)
 		close(fd);
 	}
 
+	if (err == -EPERM && !warned)
+		complain("fexit in a module needs CAP_SYS_ADMIN, so %s gets kprobes", module);
+	warned |= err == -EPERM;
 	return -1;
 }
 
@@ -72,8 +81,8 @@ static struct unit *unit_of(const char *module)
 	if (module) {
 		struct btf *vmlinux = unit_of(NULL)->btf;
 
-		unit->fd = vmlinux ? open_module_btf(module) : -1;
-		unit->btf = unit->fd < 0 ? NULL : btf__load_module_btf(module, vmlinux);
+		unit->btf = vmlinux ? btf__load_module_btf(module, vmlinux) : NULL;
+		unit->fd = unit->btf ? open_module_btf(module) : -1;
 	} else {
 		/*
 		 * Read only the kernel's own BTF. libbpf could fall back to a vmlinux
@@ -99,29 +108,65 @@ static __u32 find_function(struct unit *unit, const char *name, size_t length)
 	return exists ? (unsigned long)found->data : 0;
 }
 
+static void describe_pointer(struct signature *signature)
+{
+	signature->result_size = sizeof(__u64);
+	signature->result_pointer = true;
+	signature->errors = ERRORS_POINTER;
+}
+
+static void describe_integer(struct signature *signature, unsigned int size, bool is_signed)
+{
+	if (size > sizeof(__u64))
+		return;
+
+	signature->result_size = size;
+	signature->result_signed = is_signed;
+
+	/* Unsigned longs count too, because functions such as mmap() return errors in one. */
+	if (size == sizeof(__u64))
+		signature->errors = ERRORS_LONG;
+	else if (size == sizeof(int) && is_signed)
+		signature->errors = ERRORS_INT;
+}
+
 static void describe_result(struct signature *signature, const struct btf *btf, __u32 id)
 {
 	int resolved = id ? btf__resolve_type(btf, id) : 0;
 	const struct btf_type *type = btf__type_by_id(btf, resolved > 0 ? resolved : 0);
 
-	if (btf_is_ptr(type)) {
-		signature->result_size = sizeof(__u64);
-		signature->result_pointer = true;
-		signature->errors = ERRORS_POINTER;
-	} else if ((btf_is_int(type) || btf_is_any_enum(type)) && type->size <= sizeof(__u64)) {
-		signature->result_size = type->size;
-		signature->result_signed = btf_is_int(type) ?
-			btf_int_encoding(type) & BTF_INT_SIGNED : btf_kflag(type);
+	if (btf_is_ptr(type))
+		describe_pointer(signature);
+	else if (btf_is_int(type))
+		describe_integer(signature, type->size, btf_int_encoding(type) & BTF_INT_SIGNED);
+	else if (btf_is_any_enum(type))
+		describe_integer(signature, type->size, btf_kflag(type));
+}
 
-		/*
-		 * Unsigned longs count too, because functions such as mmap() return
-		 * errors in one.
-		 */
-		if (type->size == sizeof(__u64))
-			signature->errors = ERRORS_LONG;
-		else if (type->size == sizeof(int) && signature->result_signed)
-			signature->errors = ERRORS_INT;
-	}
+/* Return false if there is no debug info for a C function at @symbol. */
+static bool describe_from_dwarf(struct signature *signature, const struct symbol *symbol)
+{
+	Dwarf_Word encoding = 0;
+	Dwarf_Attribute attr;
+	Dwarf_Die function, type;
+
+	if (!calls_find_function(&function, symbol) ||
+	    !dwarf_hasattr_integrate(&function, DW_AT_prototyped))
+		return false;
+
+	*signature = (struct signature){};
+	if (!dwarf_formref_die(dwarf_attr_integrate(&function, DW_AT_type, &attr), &type) ||
+	    dwarf_peel_type(&type, &type))
+		return true;
+
+	dwarf_formudata(dwarf_attr(&type, DW_AT_encoding, &attr), &encoding);
+	if (dwarf_tag(&type) == DW_TAG_pointer_type)
+		describe_pointer(signature);
+	else if (dwarf_tag(&type) == DW_TAG_base_type ||
+		 dwarf_tag(&type) == DW_TAG_enumeration_type)
+		describe_integer(signature, dwarf_bytesize(&type),
+				 encoding == DW_ATE_signed || encoding == DW_ATE_signed_char);
+	return true;
 }
 
 static void describe(struct signature *signature, const struct btf *btf, __u32 id)
@@ -138,7 +183,8 @@ static void describe(struct signature *signature, const struct btf *btf, __u32 i
 	}
 }
 
-void signature_find(struct signature *signature, const struct symbol *symbol)
+/* Return false if the function's type is unknown. Then the whole register may be the result. */
+static bool find_declaration(struct signature *signature, const struct symbol *symbol)
 {
 	const struct symbol *alias = symbols_find(symbol->start);
 	struct unit *unit = unit_of(symbol->module);
@@ -149,26 +195,57 @@ void signature_find(struct signature *signature, const struct symbol *symbol)
 		id = find_function(unit, alias->name, strlen(alias->name));
 		if (id) {
 			describe(signature, unit->btf, id);
-			signature->btf_id = id;
+			signature->btf_id = unit->fd < 0 ? 0 : id;
 			signature->btf_fd = unit->fd;
-			signature->result_unsure = strchr(alias->name, '.');
-			return;
+			return true;
 		}
 	}
 
-	/*
-	 * BTF does not have this symbol. A variant such as foo.isra.0 returns what foo
-	 * does, unless the compiler has dropped the result. With no type at all, assume
-	 * that the whole register is the result. Either way, the result is uncertain.
-	 */
+	/* A variant such as foo.isra.0 has the type of foo. */
 	id = find_function(unit, symbol->name, strcspn(symbol->name, "."));
 	if (id)
 		describe(signature, unit->btf, id);
-	else
-		*signature = (struct signature){
-			.result_size = sizeof(__u64), .errors = ERRORS_ANY_WIDTH,
-		};
-	signature->result_unsure = true;
+	if (id || describe_from_dwarf(signature, symbol))
+		return true;
+
+	*signature = (struct signature){ .result_size = sizeof(__u64), .errors = ERRORS_ANY_WIDTH };
+	return starts_with(symbol->name, SYSCALL_PREFIX);
+}
+
+static bool has_result(const struct symbol *symbol)
+{
+	/* A function may pass on the result of one that passes its own on. */
+	static unsigned int depth;
+	struct signature signature = {};
+
+	if (++depth < MAX_CALLERS)
+		signature_find(&signature, symbol);
+	depth--;
+	return signature.result_size && !signature.result_unsure;
+}
+
+/* GCC renames a function whose result it drops. Clang does that to static ones unannounced. */
+static bool may_have_lost_result(const struct symbol *symbol)
+{
+	static const char *version;
+
+	version = version ?: read_file(NULL, "/proc/version") ?: "";
+	return strchr(symbol->name, '.') || (symbol->is_static && strstr(version, "clang"));
+}
+
+void signature_find(struct signature *signature, const struct symbol *symbol)
+{
+	bool is_declared = find_declaration(signature, symbol);
+	enum evidence evidence;
+
+	if (!signature->result_size || (is_declared && !may_have_lost_result(symbol)))
+		return;
+
+	/* The compiler cannot change the type of a function that is called through a pointer. */
+	evidence = callers_examine(symbol, has_result);
+	signature->result_unsure = evidence == NO_CALLER ? !is_declared : evidence != RESULT_USED;
+	if (signature->result_unsure)
+		signature->errors = ERRORS_NONE;
 }
 
 bool kernel_has_struct(const char *name)
@@ -176,4 +253,18 @@ bool kernel_has_struct(const char *name)
 	const struct btf *btf = unit_of(NULL)->btf;
 
 	return btf && btf__find_by_name_kind(btf, name, BTF_KIND_STRUCT) > 0;
+}
+
+/* Return the value of @name in the kernel's enum @type, or -1. */
+int kernel_enum_value(const char *type, const char *name)
+{
+	const struct btf *btf = unit_of(NULL)->btf;
+	int id = btf ? btf__find_by_name_kind(btf, type, BTF_KIND_ENUM) : -1;
+	const struct btf_type *found = id > 0 ? btf__type_by_id(btf, id) : NULL;
+
+	for (int i = 0; found && i < btf_vlen(found); i++)
+		if (!strcmp(btf__name_by_offset(btf, btf_enum(found)[i].name_off), name))
+			return btf_enum(found)[i].val;
+
+	return -1;
 }

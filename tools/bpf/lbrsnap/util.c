@@ -150,16 +150,24 @@ void strings_free(struct strings *strings)
 	strings->items = NULL;
 }
 
-__u64 now_ms(void)
+/* This is the clock of bpf_ktime_get_ns(). */
+__u64 now_ns(void)
 {
 	struct timespec now;
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000ULL + now.tv_nsec / 1000000;
+	return now.tv_sec * 1000000000ULL + now.tv_nsec;
 }
 
 /* Compare two elements that each start with a string pointer, for qsort() and bsearch(). */
 int by_string(const void *a, const void *b)
 {
 	return strcmp(*(const char * const *)a, *(const char * const *)b);
+}
+
+/* Add @word to a 64-bit digest, with one round of the mixer of SplitMix64. */
+__u64 mix(__u64 digest, __u64 word)
+{
+	digest = (digest ^ word) * 0xbf58476d1ce4e5b9;
+	return digest ^ digest >> 31;
 }

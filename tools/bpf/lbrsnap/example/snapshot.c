@@ -14,17 +14,19 @@ int main(void)
 		.size = sizeof(attr),
 		.type = PERF_TYPE_HARDWARE,
 		.config = PERF_COUNT_HW_CPU_CYCLES,
+		.sample_period = 1ULL << 62,	/* Linux 6.8 to 6.11.1 need a period. */
+		.exclude_guest = 1,
 		.sample_type = PERF_SAMPLE_BRANCH_STACK,
 		.branch_sample_type = PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_ANY,
 	};
-	struct snapshot_bpf *bpf = snapshot_bpf__open();
+	struct snapshot_bpf *bpf = snapshot_bpf__open_and_load();
+	int nr_armed = 0;
 
-	if (!bpf || syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0) < 0)
-		err(1, "cannot arm the LBR; try lbrsnap doctor");
-	if (!access("/proc/sys/kernel/bpf_branch_snapshot_early", F_OK))
-		bpf->rodata->flags = 2; /* BPF_F_BRANCH_EARLY */
-	if (snapshot_bpf__load(bpf) || snapshot_bpf__attach(bpf))
-		err(1, "cannot attach");
+	/* A hybrid CPU has a PMU for each kind of core. Naming the CPU picks the right one. */
+	for (int cpu = 0; cpu < libbpf_num_possible_cpus(); cpu++)
+		nr_armed += syscall(SYS_perf_event_open, &attr, 0, cpu, -1, 0) >= 0;
+	if (!nr_armed || !bpf || snapshot_bpf__attach(bpf))
+		err(1, "cannot take snapshots; try lbrsnap doctor");
 
 	bpf->bss->pid = getpid();
 	close(-1);

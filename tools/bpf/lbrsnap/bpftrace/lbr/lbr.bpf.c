@@ -10,9 +10,14 @@
 #include <bpf/bpf_helpers.h>
 #include <bpf/bpf_core_read.h>
 
-/* Each CPU needs a snapshot buffer, and older kernels limit a program's variables to 4 MB. */
+#include "trim.h"
+
 #define LBR_MAX_CPUS	4096
-#define LBR_MAX_RECORDS	32
+#define LBR_MAX_ACTIONS	65536
+
+/* The headers that come with bpftrace lack the kernel's names for these. */
+#define LBR_MAP_TYPE_HASH	1
+#define LBR_F_NO_PREALLOC	1
 
 /* These must match the sizes of the strings that lbr.bt declares. */
 #define LBR_SYMBOL_SIZE	96
@@ -21,49 +26,66 @@
 /* The room for one jump in a path, such as " +0x12345", with its NUL */
 #define LBR_STEP_SIZE	10
 
-/*
- * A function starts with an optional 4-byte ENDBR, followed by the 5-byte call to its
- * probes. These are the largest offsets of that call and of the instruction after it.
- */
-#define LBR_PROBE_SITE		4
-#define LBR_PAST_PROBE_SITE	9
-
-/* One taken branch, with the layout of the kernel's struct perf_branch_entry */
-struct lbr_record {
-	__u64 from;
-	__u64 to;
-	__u64 mispredicted:1, predicted:1, in_tx:1, abort:1, cycles:16;
-};
-
-struct lbr_snapshot {
-	struct lbr_record records[LBR_MAX_RECORDS];
-	__u64 nr;
-};
-
 enum bpf_branch_snapshot_flags___lbr {
 	BPF_F_BRANCH_EARLY___lbr = 2,
 };
 
 /*
- * The records are too big for the BPF stack. They live in a plain array and not in a
+ * The records are too big for the BPF stack. They arrive in a plain array and not in a
  * per-CPU map, because the branches of a map lookup would overwrite some of them.
  */
-static struct lbr_snapshot lbr_snapshots[LBR_MAX_CPUS];
+static struct lbr_inbox {
+	struct lbr_record records[MAX_STEPS];
+	__u64 busy;
+} lbr_inboxes[LBR_MAX_CPUS];
+
+/*
+ * From there they move to a place that belongs to the running action. Another probe may
+ * interrupt or preempt it, but the kernel never starts a program again on a CPU where it
+ * is under way, unless it is on a uprobe.
+ */
+struct lbr_action {
+	__u64 program;
+	__u64 cpu;
+};
+
+struct {
+	__uint(type, LBR_MAP_TYPE_HASH);
+	__uint(map_flags, LBR_F_NO_PREALLOC);
+	__uint(max_entries, LBR_MAX_ACTIONS);
+	__type(key, struct lbr_action);
+	__type(value, struct lbr_snapshot);
+} lbr_snapshots SEC(".maps");
+
+/* Each program has its own copy of a function, so its address tells programs apart. */
+static __always_inline struct lbr_action lbr_this_action(void)
+{
+	return (struct lbr_action){ (__u64)lbr_add_step, bpf_get_smp_processor_id() };
+}
 
 static __always_inline struct lbr_snapshot *lbr_mine(void)
 {
-	return &lbr_snapshots[bpf_get_smp_processor_id() % LBR_MAX_CPUS];
+	struct lbr_action action = lbr_this_action();
+	struct lbr_snapshot *mine = bpf_map_lookup_elem(&lbr_snapshots, &action);
+
+	return mine && mine->task == bpf_get_current_pid_tgid() ? mine : &lbr_nothing;
 }
 
-/*
- * @i is not checked against the snapshot's count, because on a kernel with the lbrsnap
- * series the helper zeroes the rest of the buffer.
- */
+static __always_inline struct lbr_snapshot *lbr_make_mine(void)
+{
+	struct lbr_action action = lbr_this_action();
+
+	if (!bpf_map_lookup_elem(&lbr_snapshots, &action))
+		bpf_map_update_elem(&lbr_snapshots, &action, &lbr_nothing, 0);
+	return bpf_map_lookup_elem(&lbr_snapshots, &action);
+}
+
 static __always_inline struct lbr_record lbr_record(__u64 i)
 {
+	const struct lbr_snapshot *mine = lbr_mine();
 	struct lbr_record none = {};
 
-	return i < LBR_MAX_RECORDS ? lbr_mine()->records[i] : none;
+	return i < mine->nr_kept ? mine->records[mine->kept[i % MAX_STEPS] % MAX_STEPS] : none;
 }
 
 __attribute__((always_inline)) __u64 __lbr_capture(void)
@@ -76,16 +98,34 @@ __attribute__((always_inline)) __u64 __lbr_capture(void)
 	__u64 flags = BPF_F_BRANCH_EARLY___lbr *
 		      bpf_core_enum_value_exists(enum bpf_branch_snapshot_flags___lbr,
 						 BPF_F_BRANCH_EARLY___lbr);
-	struct lbr_snapshot *mine = lbr_mine();
-	long size = bpf_get_branch_snapshot(mine->records, sizeof(mine->records), flags);
+	struct lbr_inbox *inbox = &lbr_inboxes[bpf_get_smp_processor_id() % LBR_MAX_CPUS];
+	/* An action that interrupts this copy gets a buffer size of 0, again with no branch. */
+	__u64 busy = __sync_lock_test_and_set(&inbox->busy, 1);
+	long size = bpf_get_branch_snapshot(inbox->records, sizeof(inbox->records) & (busy - 1),
+					    flags);
+	struct lbr_snapshot *mine = lbr_make_mine();
 
-	mine->nr = size > 0 ? size / sizeof(struct lbr_record) : 0;
-	return mine->nr;
+	if (mine)
+		bpf_probe_read_kernel(mine->records, sizeof(mine->records), inbox->records);
+	if (!busy)
+		inbox->busy = 0;
+	if (!mine)
+		return 0;
+
+	mine->task = bpf_get_current_pid_tgid();
+	lbr_trim(mine, size > 0 ? size / sizeof(struct lbr_record) : 0);
+	return mine->nr_kept;
 }
 
 __attribute__((always_inline)) __u64 __lbr_count(void)
 {
-	return lbr_mine()->nr;
+	return lbr_mine()->nr_kept;
+}
+
+/* Return how many records there were, with those of the tracer. */
+__attribute__((always_inline)) __u64 __lbr_count_all(void)
+{
+	return lbr_mine()->marking.nr;
 }
 
 __attribute__((always_inline)) __u64 __lbr_from(__u64 i)
@@ -116,39 +156,15 @@ __attribute__((always_inline)) void __lbr_symbol(__u64 address, char *out)
 	bpf_snprintf(out, LBR_SYMBOL_SIZE, format, &address, sizeof(address));
 }
 
-/*
- * Return the size of the function at @start. A BPF program can learn that only from the
- * text that %pS prints, so parse the number after the slash.
- */
-static __always_inline __u64 lbr_function_size(__u64 start, char *scratch)
+/* Return the index of the step with which the function was last entered, or -1. */
+static __always_inline int lbr_find_entry(const struct marking *marking, __u64 start)
 {
-	unsigned long size = 0;
+	for (int i = MAX_STEPS - 1; i >= 0; i--)
+		if ((__u32)i < marking->nr && (marking->steps[i].from - start <= PROBE_SITE ||
+					       marking->steps[i].to - start <= PAST_PROBE_SITE))
+			return i;
 
-	__lbr_symbol(start, scratch);
-	for (int i = 0; i < LBR_SYMBOL_SIZE; i++) {
-		if (scratch[i] == '/') {
-			bpf_strtoul(scratch + i + 1, LBR_STEP_SIZE, 0, &size);
-			break;
-		}
-	}
-
-	return size;
-}
-
-/*
- * Count the records since the function at @start was last entered. Return
- * LBR_MAX_RECORDS if the snapshot does not reach back that far.
- */
-static __always_inline __u64 lbr_since(__u64 start)
-{
-	const struct lbr_record *records = lbr_mine()->records;
-	__u64 i = 0;
-
-	while (i < LBR_MAX_RECORDS && records[i].from - start > LBR_PROBE_SITE &&
-	       records[i].to - start > LBR_PAST_PROBE_SITE)
-		i++;
-
-	return i;
+	return -1;
 }
 
 /*
@@ -159,22 +175,27 @@ static __always_inline __u64 lbr_since(__u64 start)
 __attribute__((always_inline)) void __lbr_path(__u64 start, char *out)
 {
 	static const char whole[] = "%ps", part[] = "%ps ...", step[] = " +0x%llx";
-	__u64 size = lbr_function_size(start, out), since = lbr_since(start), length;
-	const struct lbr_record *records = lbr_mine()->records;
+	struct lbr_snapshot *mine = lbr_mine();
+	__u64 length;
+
+	/* Keep the index in memory, or the verifier would follow each of its values in turn. */
+	mine->entry = lbr_find_entry(&mine->marking, start);
+	barrier();
 
 	/* Zero the whole string, because it will be a map key and all its bytes are compared. */
 	for (int i = 0; i < LBR_PATH_SIZE; i++)
 		((volatile char *)out)[i] = 0;
 
-	if (since < LBR_MAX_RECORDS)
+	if (mine->entry >= 0)
 		length = bpf_snprintf(out, LBR_SYMBOL_SIZE, whole, &start, sizeof(start)) - 1;
 	else
 		length = bpf_snprintf(out, LBR_SYMBOL_SIZE, part, &start, sizeof(start)) - 1;
 
-	for (__u64 i = LBR_MAX_RECORDS; i-- && length <= LBR_PATH_SIZE - LBR_STEP_SIZE;) {
-		__u64 offset = records[i].from - start;
+	for (int i = 0; i < MAX_STEPS && length <= LBR_PATH_SIZE - LBR_STEP_SIZE; i++) {
+		__u64 offset = mine->marking.steps[i].from - start;
 
-		if (i < since && offset < size)
+		if (mine->marking.steps[i].from_start == start && (__u32)i < mine->marking.nr &&
+		    i > mine->entry)
 			length += bpf_snprintf(out + length, LBR_STEP_SIZE, step, &offset,
 					       sizeof(offset)) - 1;
 	}
