@@ -27,10 +27,11 @@ run() {
 prints() {
 	AS_DOCUMENTED=yes run failure.bt limit-files 9
 	grep -q '^do_prlimit returned -1 in lbr-calls$' out
-	[ "$(grep -cE '^  32  ' out)" = 9 ]
-	! stops_early || grep -qE '^  32  do_prlimit\+0x[0-9a-f]+/0x[0-9a-f]+ +-> bpf_trampoline' out
+	[ "$(grep -cE '^   1  ' out)" = 9 ]
+	lacks '^ +[0-9]+  bpf_' out
+	! stops_early || grep -qE '^  29  do_prlimit\+0x[0-9a-f]+/0x[0-9a-f]+ +-> bpf_trampoline' out
 }
-check "fexit prints every record, and its predicate costs none" prints
+check "fexit prints the kernel's records, and its predicate costs none" prints
 
 counts() {
 	run count.bt limit-order 30 limit-resource 20 limit-files 10
@@ -46,8 +47,7 @@ mispredictions() {
 }
 check "a tracepoint counts mispredictions" mispredictions
 
-# A predicate must waste no record: the call of the probed function must be at the same depth in the
-# snapshot with a predicate as without one.
+# The call of the probed function must be the newest record, with a predicate as without one.
 predicate_is_free() {
 	local probe i=0
 	for probe in 'fentry:do_prlimit' 'fentry:do_prlimit /comm == "lbr-calls" && pid > cpid/'; do
@@ -60,8 +60,8 @@ predicate_is_free() {
 		depths[i++]=$(grep '^@depth' out | tail -n 1 | cut -d: -f1)
 	done
 	[ "${depths[0]}" ]
-	! stops_early || [ "${depths[*]}" = '@depth[1] @depth[1]' ]
+	! stops_early || [ "${depths[*]}" = '@depth[0] @depth[0]' ]
 }
-check "fentry wastes one record, with a predicate too" predicate_is_free
+check "fentry ends with the call, with a predicate too" predicate_is_free
 
 "$bpftrace" --version | cat - transcript | sed 's/^/    /'

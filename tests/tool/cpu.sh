@@ -20,7 +20,7 @@ refuses() {
 case $cpu in
 none) cause='CPU: cannot arm the LBR, as it has no PMU' ;;
 v1) cause='CPU: this kernel takes no snapshots on this CPU' ;;
-vm) cause='hypervisor: cannot arm the LBR' ;;
+vm) cause='hypervisor: cannot arm the LBR.*cannot pass it through' ;;
 zen3) cause='CPU: cannot arm the LBR, as it lacks LbrExtV2' ;;
 old) cause="kernel version: Linux $BASE.* has no bpf_get_branch_snapshot" ;;
 *) cause='' ;;
@@ -56,6 +56,16 @@ counts_its_own() {
 if [[ $kernel = patched || ($kernel = stock && $cpu != zen4) ]]; then
 	check "tool counts its own records without the early stop" counts_its_own
 fi
+
+# The second CPU is the only small core.
+without_small_core() {
+	taskset -c 1 lbr-snapshot | grep -q -e ' -> '
+	echo 0 >/sys/devices/system/cpu/cpu1/online
+	trap 'echo 1 >/sys/devices/system/cpu/cpu1/online' EXIT
+	lbrsnap hold -- true
+	shows_path
+}
+[ "$cpu" != adl ] || check "tool and example work on each kind of core, also with one offline" without_small_core
 [[ $cpu = hsw && $kernel = patched ]] || exit 0
 
 # shows_readlink FILTER PATTERN

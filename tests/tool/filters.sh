@@ -102,8 +102,8 @@ check "output that cannot be written is an error" gives 125 'No space left' \
 check "a misspelt name gets near ones" gives 125 "no function 'do_prlimt': misspelt, or.*names: do_prlimit" \
 	lbrsnap trace do_prlimt -- true
 check "a name is escaped" gives 125 "no function 'no\\\\x1bsuch'" symbols_only $'no\esuch' -- true
-check "an inlined function gets its callers" gives 125 'do_new_mount is inlined.*caller: path_mount' \
-	lbrsnap trace do_new_mount -- true
+check "an inlined function gets its callers" gives 125 'Do_New_Mount is inlined.*caller: path_mount' \
+	lbrsnap trace Do_New_Mount -- true
 check "a notrace function is called that" gives 125 '__bpf_tramp_enter is notrace' \
 	symbols_only __bpf_tramp_enter -- true
 check "a misspelt tracepoint gets near ones" gives 125 'Near names: task:task_rename' \
@@ -134,8 +134,7 @@ namesakes() {
 }
 check "each function of one name is traced" namesakes
 
-check "what a kretprobe drops is reported" gives 0 'kretprobes (dropped [0-9]+|drop) calls' \
-	symbols_only hrtimer_nanosleep --kprobe --summary -- \
-	perl -e 'for (1..16) { fork or sleep 3, exit } 1 while wait > 0'
+check "a daemon that the command leaves behind is mentioned" gives 0 'left 1 thread still running' \
+	symbols_only ksys_sync -- sh -c 'sleep 9 >&- 2>&- &'
 
 check "no kernel warning" quiet_kernel

@@ -25,8 +25,32 @@ check "doctor wants root" gives 1 'No snapshots. privileges: .*Run as root' as_u
 check "trace wants root" gives 125 'privileges: .*Run as root' as_user lbrsnap trace do_prlimit -- true
 check "doctor names a root without capabilities" gives 1 'privileges: .*CAP_PERFMON' \
 	setpriv --bounding-set -all lbrsnap doctor
+
+# pretending KIND COMMAND...
+pretending() { LD_PRELOAD=$(dirname "$(command -v lbr-calls)")/pretend.so PRETEND=$1 "${@:2}"; }
 check "doctor names a kernel without bpf()" gives 1 'config: .*CONFIG_BPF_SYSCALL' \
-	env LD_PRELOAD=/base/bin/no-bpf.so lbrsnap doctor
+	pretending no-bpf lbrsnap doctor
+check "doctor names lockdown" gives 1 'privileges: .*lockdown=confidentiality' \
+	pretending lockdown lbrsnap doctor
+check "doctor sees that the LBR does not record" gives 1 '^No snapshots' pretending unarmed lbrsnap doctor
+for kind in 6.8 mediated; do
+	check "trace arms the LBR on a kernel like $kind" gives 0 'do_prlimit\+0x.* -> ' \
+		pretending $kind symbols_only -x do_prlimit -- lbr-calls limit-files 1
+done
+
+paranoid() {
+	sysctl kernel.perf_event_paranoid=3
+	trap 'sysctl kernel.perf_event_paranoid=2' EXIT
+	gives 1 'paranoid=3, perf needs CAP_SYS_ADMIN' \
+		pretending paranoid setpriv --bounding-set -sys_admin lbrsnap doctor
+}
+check "doctor names perf_event_paranoid 3" paranoid
+
+without_sysctl() {
+	unshare --mount sh -c 'mount -t tmpfs none /proc/sys/kernel && lbrsnap doctor' | grep 'plain  early'
+}
+! stops_early || check "the early stop is found without its sysctl" without_sysctl
+
 check "doctor names another user of the LBR" gives 1 'another LBR user: .*same --filter' \
 	lbrsnap hold --filter any_ret -- lbrsnap doctor
 check "two users can share a filter" gives 0 'do_prlimit returned -1' \
@@ -35,27 +59,25 @@ check "two users can share a filter" gives 0 'do_prlimit returned -1' \
 check "hold passes the status on" gives 7 '^ran$' lbrsnap hold -- sh -c 'echo ran; exit 7'
 check "hold reports a missing command" gives 127 "cannot run 'nothing'" lbrsnap hold -- nothing
 
-# library_on CPU
-# Run the C half of the bpftrace library on CPU, and print its most common result. The library does
-# not arm the LBR itself.
-library_on() { taskset -c "$1" lbr-probes library "$prlimit" | sort | uniq -c | sort -rn | head -n 1; }
-has_records() { library_on "$1" | grep ' 32 records, 32 filled, '; }
-export prlimit
-export -f library_on has_records until_true
+# usual_on CPU MODE...
+# Run lbr-probes on CPU, and print its most common result. It does not arm the LBR itself.
+usual_on() { taskset -c "$1" lbr-probes "${@:2}" | sort | uniq -c | sort -rn | head -n 1; }
+has_records() { usual_on "$1" count | grep ' 32 records'; }
+export -f usual_on has_records until_true
 
+check "hold gives other programs every record" lbrsnap hold -- bash -c 'has_records 0'
+! stops_early || check "without hold they get none" gives 0 ' 0 records' usual_on 0 count
+
+# The newest record must be the function's return, although the program tests a predicate first.
+# Another program uses the library too, in the middle of the first.
 uses_library() {
-	lbrsnap hold -- bash -c 'has_records 0' | tee out
-	grep -q ', cycles 1,' out
-	stops_early || return 0
-
-	# With the early stop, the newest record must be the function's return, although the program
-	# tests a predicate before it takes the snapshot.
-	grep -qE 'newest at \+0x[0-9a-f]{2,3}, ' out
-	[ -z "$RUNS_BPFTRACE" ] ||
-		grep -qE 'at \+(0x[0-9a-f]+), .* symbol do_prlimit\+\1/0x[0-9a-f]+, path do_prlimit( \+0x[0-9a-f]+)+ \+\1$' out
+	lbrsnap hold -- bash -c "usual_on 0 library $prlimit" | tee out
+	grep -qE ' ([0-9]+) records, \1 filled, 0 of the tracer, .* cycles 1,' out
+	grep -qE 'at \+(0x[0-9a-f]+), .* symbol do_prlimit\+\1/0x[0-9a-f]+, path do_prlimit( \+0x[0-9a-f]+)+ \+\1$' out
+	! stops_early || grep -q ' 29 records' out
 }
-check "the bpftrace library's C half gets every record" uses_library
-! stops_early || check "without hold it gets none" gives 0 ' 0 records, 0 filled' library_on 0
+[ -z "$RUNS_BPFTRACE" ] ||
+	check "the bpftrace library's C half keeps the kernel's records, and only those" uses_library
 
 online=/sys/devices/system/cpu/cpu1/online
 arms_new_cpus() {

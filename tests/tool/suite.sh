@@ -22,6 +22,12 @@ debuginfo() {
 	in_root $here/check_json.py
 }
 
+causes() {
+	in_root rsync -rc $here/module/ /build/tool-modules
+	in_root make -s -C /build M=/build/tool-modules modules
+	in_guest $here/causes.sh
+}
+
 bpftrace() {
 	if [ -z "${BPFTRACE:-}" ]; then
 		echo "skip the scripts: no bpftrace was named"
@@ -40,7 +46,7 @@ other_machines() {
 }
 
 case $1 in
-debuginfo | bpftrace) "$1" ;;
+debuginfo | causes | bpftrace) "$1" ;;
 machines) other_machines ;;
 old) in_guest "$here/cpu.sh old $KERNEL" ;;
 unit) in_root $here/unit.py ;;

@@ -1,6 +1,6 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
-"""Test the parts of the tool that need no kernel: escaping, symbols and the command line.
+"""Test the parts of the tool that need no kernel: escaping, symbols, paths and the command line.
 
 This script runs in the toolchain.
 """
@@ -36,6 +36,19 @@ SYMBOLS = {
     "ffffffffc0009000": "-", "ffffffffc0100010": "only", "ffffffffc0101000": "-",
     "ffffffffc0200010": "ftrace_trampoline", "ffffffffc0204000": "-",
     "ffffffffc0300fff": "kprobe_insn_page", "ffffffffc0301000": "-", "ffffffffffffffff": "-",
+}
+# Each path has the records, oldest first, and what lbr-unit must make of them. "thunk" has no
+# symbol, and "?" marks a branch that AMD's CPU only speculated.
+PATHS = {
+    "a wrong-path record is left out": ("work+9>work+20 ?work+30>work+90 work+40>work+50", "kk"),
+    "an interrupt through FRED shows": ("work+9>asm_fred_entrypoint_kernel work+40>work+50", "kk!"),
+    "a system call through FRED is no interrupt, and hides older ones":
+        ("fred_extint+9>work user>asm_fred_entrypoint_user work+40>work+50", "kkk"),
+    "a page fault through FRED shows":
+        ("user>asm_fred_entrypoint_user fred_hwexc+9>exc_page_fault", "kk!"),
+    "an ITS thunk is the tracer's if its caller is":
+        ("work+40>work+50 bpf_trace_run2+9>thunk thunk>shared shared+9>shared+20", "kttt"),
+    "an ITS thunk is the kernel's if its caller is": ("work+40>thunk thunk>shared", "kk"),
 }
 MISTAKES = {
     "": "nothing to do",
@@ -103,6 +116,38 @@ def check_symbols():
         os.chdir("/")
 
 
+def check_paths():
+    names = sorted({name for records, _ in PATHS.values() for name in re.findall(r"[a-z]\w+", records)})
+    starts = {name: 0xffffffff81000000 + 0x1000 * i for i, name in enumerate(names)}
+    places = {**starts, "user": 0x401000, "thunk": 0xffffffffc0400000}
+
+    def encode(record):
+        ends = (end.partition("+") for end in record.lstrip("?").split(">"))
+        return ">".join(f"{places[name] + int(offset or 0):x}" for name, _, offset in ends) + \
+            f"/{int(record[0] == '?')}"
+
+    with tempfile.TemporaryDirectory() as directory:
+        os.chdir(directory)
+        with open("kallsyms", "w", encoding="ascii") as file:
+            file.writelines(f"{start:x} T {name}\n" for name, start in starts.items())
+        for name, (records, wanted) in PATHS.items():
+            check(name, unit("path", [" ".join(map(encode, records.split()))]) == [wanted])
+        os.chdir("/")
+
+
+def check_units():
+    with tempfile.TemporaryDirectory() as directory:
+        os.chdir(directory)
+        subprocess.run("echo 'void f(void) {}' >f.c; echo 'int main(void) {}' >main.c;"
+                       "clang -g -o program f.c main.c; objcopy -R .debug_aranges program",
+                       shell=True, check=True)
+        symbols = subprocess.run(["nm", "program"], check=True, capture_output=True, text=True).stdout
+        addresses = re.findall(r"^(\w+) T (?:_start|f|main)$", symbols, re.M)
+        check("Clang's units are found without .debug_aranges",
+              unit("unit", addresses) == ["-", "f.c", "main.c"])
+        os.chdir("/")
+
+
 def lbrsnap(words):
     return subprocess.run(["/base/bin/lbrsnap", *words], check=False, capture_output=True, text=True)
 
@@ -122,4 +167,6 @@ def check_command_line():
 
 check_escaping()
 check_symbols()
+check_paths()
+check_units()
 check_command_line()
