@@ -95,9 +95,9 @@ without_jit_symbols() {
 	sysctl net.core.bpf_jit_kallsyms=0
 	trap 'sysctl net.core.bpf_jit_kallsyms=1' EXIT
 	same_path --no-early
-	grep -qE -- '-> 0xffff[0-9a-f]{12}$' path
+	lacks bpf_trampoline /proc/kallsyms
 }
-check "so does fexit where JITed code has no symbols" without_jit_symbols
+check "so does fexit where kallsyms hides JITed code" without_jit_symbols
 
 beside_neighbour() {
 	lbr-probes neighbour lbrsnap trace --no-lines do_prlimit -x --summary -- lbr-calls limit-files 40 |
