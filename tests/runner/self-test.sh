@@ -48,8 +48,8 @@ count() {
 }
 count_row() { tr ' ' '\t' <<<"skl patched $*" | count; }
 check "no counts are a failure" gives 0 '^not ok there are 0 cost rows' count
-check "a kprobe may waste 3 records" gives 0 '^ok early kprobe' count_row waste early any kprobe 3 3 32
-check "a kprobe may not waste 4" gives 0 '^not ok early kprobe' count_row waste early any kprobe 4 4 32
+check "a kprobe may waste 2 records" gives 0 '^ok early kprobe' count_row waste early any kprobe 2 2 32
+check "a kprobe may not waste 3" gives 0 '^not ok early kprobe' count_row waste early any kprobe 3 3 32
 check "a hook without a limit fails" gives 0 '^not ok early new' count_row waste early any new 0 0 32
 
 soak_row() { echo "soak $*" | awk -v size=100 -f "$REPO/tests/proof/soak.awk"; }

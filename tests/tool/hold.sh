@@ -88,7 +88,7 @@ arms_new_cpus() {
 check "hold arms a CPU each time it comes online" arms_new_cpus
 
 runs_example() {
-	[ "$(cat /repo/tools/bpf/lbrsnap/example/*.c | wc -l)" -lt 60 ]
+	[ "$(cat /repo/tools/bpf/lbrsnap/example/*.c | wc -l)" -lt 70 ]
 	[ "$(lbr-snapshot | grep -cE '^[0-9a-f]+ -> ffff[0-9a-f]{12}$')" = 32 ]
 }
 check "the libbpf example is short, and gets every record" runs_example

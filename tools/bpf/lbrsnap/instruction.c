@@ -66,7 +66,8 @@ static enum flow flow_of(const struct instruction *insn)
 	case ZYDIS_CATEGORY_INTERRUPT:
 		return FLOW_UNKNOWN;
 	default:
-		return insn->decoded.mnemonic == ZYDIS_MNEMONIC_UD2 ? flow_of_trap(insn) : FLOW_NEXT;
+		return insn->decoded.mnemonic == ZYDIS_MNEMONIC_UD2 ? flow_of_trap(insn) :
+								      FLOW_NEXT;
 	}
 }
 

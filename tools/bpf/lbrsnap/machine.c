@@ -7,7 +7,8 @@
 
 #include "machine.h"
 
-#define ARGUMENTS	(_BITUL(RDI) | _BITUL(RSI) | _BITUL(RDX) | _BITUL(RCX) | _BITUL(R8) | _BITUL(R9))
+#define ARGUMENTS	(_BITUL(RDI) | _BITUL(RSI) | _BITUL(RDX) | _BITUL(RCX) | \
+			 _BITUL(R8) | _BITUL(R9))
 #define CALLER_SAVED	(ARGUMENTS | _BITUL(RAX) | _BITUL(R10) | _BITUL(R11))
 
 /* The low four bits of a conditional instruction's opcode. Each odd code negates the one before. */
