@@ -24,6 +24,7 @@ read_mutant() { mapfile -t lines <<<"${mutants[$1 - 1]}"; }
 # shellcheck disable=SC2016 # The variables in single quotes are perl's.
 mutate() {
 	read_mutant "$2"
+	lines[3]=${lines[3]//\\n/$'\n'}
 	OLD=${lines[2]//\\n/$'\n'} NEW=${lines[3]//BROKEN/"({ extern int broken; unlikely(broken == $2); })"} \
 		perl -0777 -pi -e 's/\Q$ENV{OLD}/$ENV{NEW}/g == 1 or die "not once in $ARGV: $ENV{OLD}\n"' \
 		"$1/${lines[1]}"
