@@ -95,7 +95,7 @@ without_jit_symbols() {
 	sysctl net.core.bpf_jit_kallsyms=0
 	trap 'sysctl net.core.bpf_jit_kallsyms=1' EXIT
 	same_path --no-early
-	lacks bpf_trampoline /proc/kallsyms
+	lacks '\[bpf]' /proc/kallsyms
 }
 check "so does fexit where kallsyms hides JITed code" without_jit_symbols
 
