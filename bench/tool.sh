@@ -18,8 +18,7 @@ instructions lbrsnap trace do_prlimit --errors -- lbr-calls limit-files 1
 instructions addr2line -i -e /build/vmlinux "$(awk '$3 == "do_prlimit" { print $1 }' /build/System.map)"
 
 # The calls are made in rounds. Each starts only when the tool has printed the last, or the tool
-# would lose calls. The tool is given a command, because it then arms the LBR only for that command,
-# and the model runs much faster.
+# would lose calls.
 mkfifo /tmp/json /tmp/go
 lbrsnap trace do_prlimit --errors --json --last 1 -- \
 	sh -c 'while read -r _; do lbr-calls limit-files 5000 limit-order 5000; done </tmp/go' >/tmp/json &
