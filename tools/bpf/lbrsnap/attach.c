@@ -31,7 +31,10 @@ static enum hook choose(enum hook exit_hook)
 	return options.entry ? hook_at_entry(exit_hook) : exit_hook;
 }
 
-/* One function that the kernel refuses fails the whole link, so halve the list to find it. */
+/*
+ * One function that the kernel refuses fails the whole link, so halve the list to find it.
+ * @fewest is at least 2.
+ */
 static void attach_halves(struct target **list, size_t nr, size_t fewest, enum hook hook)
 {
 	int err = nr < fewest ? 0 : probes_attach_at(list, nr, hook);
@@ -40,8 +43,7 @@ static void attach_halves(struct target **list, size_t nr, size_t fewest, enum h
 		return;
 
 	attach_halves(list, nr / 2, fewest, hook);
-	if (nr > 1)
-		attach_halves(list + nr / 2, nr - nr / 2, fewest, hook);
+	attach_halves(list + nr / 2, nr - nr / 2, fewest, hook);
 }
 
 static void attach_together(bool (*suits)(const struct target *), size_t fewest, enum hook hook)

@@ -125,8 +125,7 @@ static __s64 find_callee(const struct nested_event *caller, __s64 at, bool *is_s
 		const struct nested_event *callee = &kept[at % MAX_KEPT];
 		enum blame verdict;
 
-		if (callee->task != caller->task || callee->number != end - 1 ||
-		    !callee->event.error)
+		if (callee->task != caller->task || callee->number != end - 1)
 			continue;
 
 		end = callee->first;
