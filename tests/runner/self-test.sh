@@ -35,6 +35,7 @@ unaccounted() { grep -E "^not ok $1.*: it did not run" nothing-ran; }
 account test /dev/null >nothing-ran
 check "a suite that does not run is noticed" unaccounted 'suite guest, skl, patched'
 check "a check that does not run is noticed" unaccounted 'tests/tool/cpu.sh: tool shows a failing readlink, filter cond'
+check "quoted text is not taken for a check" lacks 'tests/tool/causes.sh: that:' nothing-ran
 check "a subtest that does not run is noticed" unaccounted 'tests/subtests: branch_snapshot_pmi/beside_pebs'
 check "what make test leaves out is printed with its command" grep '^skip .*long soak.* Run: make test-full' nothing-ran
 echo "skip tool, hold, skl, patched, $BASE: all: why" >only-skip

@@ -20,7 +20,8 @@ wanted() {
 # Print the names of the checks in a script. Each variable or command substitution becomes an @.
 # shellcheck disable=SC2016 # The expression matches a literal dollar sign.
 check_names() {
-	sed -nE 's/^(([^#"]|"[^"]*")*[^a-z_#"])?check +("[^"]*"|[a-z]+) .*/\3/p' "$1" | tr -d '"' |
+	local code="([^#\"']|\"[^\"]*\"|'[^']*')*[^a-z_#\"']"
+	sed -nE "s/^($code)?check +(\"[^\"]*\"|[a-z]+) .*/\\3/p" "$1" | tr -d '"' |
 		sed -E 's/\$(\(.*\)|\{[^}]*\}|[A-Za-z_0-9]+)/@/g'
 }
 
