@@ -23,6 +23,6 @@ $(O)/tool-tests/%.skel.h: %.bpf.c $(wildcard $(TOOL)/bpftrace/lbr/*)
 	clang --target=bpf -mcpu=v2 $(CFLAGS) -idirafter /usr/include/x86_64-linux-gnu -c -o $(@D)/$*.bpf.o $<
 	bpftool gen skeleton $(@D)/$*.bpf.o >$@
 
-$(O)/lbr-unit: unit.c $(addprefix $(TOOL)/,symbols.c bpf_lines.c message.c path.c units.c util.c lbrsnap.h)
+$(O)/lbr-unit: unit.c $(addprefix $(TOOL)/,symbols.c bpf_lines.c message.c path.c units.c util.c) $(wildcard $(TOOL)/*.h)
 	$(CC) $(CFLAGS) -DKALLSYMS='"kallsyms"' -o $@ \
 		$(filter %.c,$^) -lbpf -ldw

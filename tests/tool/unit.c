@@ -7,12 +7,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lbrsnap.h"
+#include "capture.h"
+#include "debuginfo.h"
+#include "options.h"
+#include "path.h"
 
 /* These stand in for the parts of the tool that need a kernel. */
 #define THUNK_PAGE	0xffffffffc0400000
 
-struct options options = { .filter = DEFAULT_FILTER };
+const struct options *const options = &(struct options){ .filter = DEFAULT_FILTER };
 struct target *targets = &(struct target){ .hook = HOOK_FENTRY };
 
 const struct target *targets_find(__u64 address __unused)

@@ -31,7 +31,7 @@ $(OBJECTS): $(OUTPUT)%.o: %.c $(HEADERS)
 		-I$(or $(OUTPUT),.) -c -o $@ $<
 
 # Use -mcpu=v2, because later BPF instruction sets have atomics that Linux 5.10 lacks.
-$(OUTPUT)%.bpf.o: %.bpf.c event.h
+$(OUTPUT)%.bpf.o: %.bpf.c $(HEADERS)
 	$(CLANG) --target=bpf -mcpu=v2 -O2 -g $(WARNINGS) $(LIBRARY_CFLAGS) \
 		-idirafter /usr/include/$(shell $(CC) -print-multiarch) -c -o $@ $<
 

@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lbrsnap.h"
+#include "capture.h"
+#include "options.h"
 
 /* From this many functions on, one link for all is worth reading ftrace's list of them. */
 #define MANY		16
@@ -23,12 +24,12 @@ static bool is_ftraceable(const struct target *target)
 
 static bool takes_trampoline(const struct target *target)
 {
-	return !options.kprobe && target->signature.btf_id;
+	return !options->kprobe && target->signature.btf_id;
 }
 
 static enum hook choose(enum hook exit_hook)
 {
-	return options.entry ? hook_at_entry(exit_hook) : exit_hook;
+	return options->entry ? hook_at_entry(exit_hook) : exit_hook;
 }
 
 /*
@@ -119,7 +120,7 @@ static int attach_each(void)
 {
 	/* Without an early stop, kprobe.multi wastes nearly the whole ring. */
 	bool may_use_multi = probes_stop_early() && kernel_has_struct("fprobe");
-	bool multi_has_room = may_use_multi && (options.entry || kernel_has_struct("fprobe_hlist"));
+	bool multi_has_room = may_use_multi && (options->entry || kernel_has_struct("fprobe_hlist"));
 
 	if (nr_targets >= MANY && kernel_has_multi_trampolines())
 		attach_together(takes_shared_trampoline, 2, HOOK_FEXIT_MULTI);

@@ -13,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "explain.h"
 #include "machine.h"
 
 #define MAX_INSTRUCTIONS	200000

@@ -8,7 +8,7 @@
 #include <bpf/bpf.h>
 #include <bpf/btf.h>
 
-#include "lbrsnap.h"
+#include "debuginfo.h"
 
 /* The verifier allows a program at most this many functions. */
 #define MAX_FUNCTIONS	256

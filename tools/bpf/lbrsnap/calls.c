@@ -3,7 +3,7 @@
 #include <dwarf.h>
 #include <string.h>
 
-#include "lbrsnap.h"
+#include "debuginfo.h"
 
 /* Return the name of the function that @die calls or is an inlined copy of, or NULL. */
 static const char *origin_of(Dwarf_Die *die)

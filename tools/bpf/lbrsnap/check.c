@@ -8,7 +8,8 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 
-#include "lbrsnap.h"
+#include "capture.h"
+#include "options.h"
 #include "check.skel.h"
 
 /* A context switch wipes the ring, so one empty snapshot does not prove that none works. */
@@ -49,7 +50,7 @@ static char *try_reading(struct check_bpf *bpf)
 	}
 
 	/* With a filter of the user's choice, no branch of that kind may have been taken. */
-	if (status->reason == REASON_UNKNOWN && options.filter != DEFAULT_FILTER)
+	if (status->reason == REASON_UNKNOWN && options->filter != DEFAULT_FILTER)
 		return NULL;
 
 	return diagnose_empty_snapshot(status->reason);
@@ -87,12 +88,12 @@ char *try_snapshot(struct status *status)
 	if (!bpf)
 		return diagnose_loading(errno);
 
-	err = lbr_arm_self();
+	err = lbr_arm_task(0);
 	cause = err ? diagnose_arming(err) : try_reading(bpf);
-	if (!cause && options.verb != HOLD) {
+	if (!cause && options->verb != HOLD) {
 		err = text_open();
 		cause = err ? diagnose_reading(-err) : NULL;
-		stops_early = !options.no_early && try_early_stop(bpf);
+		stops_early = !options->no_early && try_early_stop(bpf);
 		names_code = libbpf_probe_bpf_helper(BPF_PROG_TYPE_KPROBE, BPF_FUNC_snprintf,
 						     NULL) == 1;
 	}
@@ -116,6 +117,23 @@ static int report(char *cause)
 int check_arming(int err)
 {
 	return report(err ? diagnose_arming(err) : NULL);
+}
+
+/* Call this whenever lbr_keep_armed() is due. It complains once if a CPU cannot be armed. */
+void check_still_armed(void)
+{
+	static bool warned;
+	size_t cpu;
+	int err = lbr_keep_armed(&cpu);
+	char *cause;
+
+	if (!err || warned)
+		return;
+
+	cause = diagnose_arming(err);
+	complain("on CPU %zu, %s", cpu, cause);
+	free(cause);
+	warned = true;
 }
 
 int check_snapshots(void)

@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "lbrsnap.h"
+#include "capture.h"
 
 static pid_t signal_target;
 

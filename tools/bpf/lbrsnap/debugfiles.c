@@ -10,7 +10,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "lbrsnap.h"
+#include "debuginfo.h"
+#include "options.h"
 
 #define DEBUG_ROOT	"/usr/lib/debug"
 
@@ -42,8 +43,8 @@ static void offer_variants(struct search *search, char *stem)
 
 static void offer_by_build_id(struct search *search, const char *id)
 {
-	for (size_t i = 0; *id && i <= options.debug_dirs.nr; i++) {
-		const char *top = i < options.debug_dirs.nr ? options.debug_dirs.items[i] :
+	for (size_t i = 0; *id && i <= options->debug_dirs.nr; i++) {
+		const char *top = i < options->debug_dirs.nr ? options->debug_dirs.items[i] :
 							      DEBUG_ROOT;
 
 		offer_variants(search, format("%s/.build-id/%.2s/%s", top, id, id + 2));
@@ -63,8 +64,8 @@ void debugfiles_try_vmlinux(file_trial_t *try_file, void *context, const char *b
 	struct search search = { try_file, context, false };
 
 	offer_by_build_id(&search, build_id);
-	for (size_t i = 0; i < options.debug_dirs.nr; i++)
-		offer_variants(&search, format("%s/vmlinux", options.debug_dirs.items[i]));
+	for (size_t i = 0; i < options->debug_dirs.nr; i++)
+		offer_variants(&search, format("%s/vmlinux", options->debug_dirs.items[i]));
 
 	offer_variants(&search, format(DEBUG_ROOT "/boot/vmlinux-%s", release()));
 	offer_variants(&search, format(DEBUG_ROOT "/lib/modules/%s/vmlinux", release()));
@@ -112,8 +113,8 @@ void debugfiles_try_module(file_trial_t *try_file, void *context, const char *bu
 	struct search search = { try_file, context, false };
 
 	offer_by_build_id(&search, build_id);
-	for (size_t i = 0; i < options.debug_dirs.nr; i++)
-		offer_tree(&search, name, format("%s", options.debug_dirs.items[i]));
+	for (size_t i = 0; i < options->debug_dirs.nr; i++)
+		offer_tree(&search, name, format("%s", options->debug_dirs.items[i]));
 
 	offer_tree(&search, name, format(DEBUG_ROOT "/lib/modules/%s", release()));
 	offer_tree(&search, name, format("/lib/modules/%s", release()));

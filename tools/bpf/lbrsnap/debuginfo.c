@@ -10,7 +10,8 @@
 
 #include <elfutils/libdwfl.h>
 
-#include "lbrsnap.h"
+#include "debuginfo.h"
+#include "options.h"
 
 /* The debug info of vmlinux or of one loading of a module */
 struct image {
@@ -167,15 +168,15 @@ static bool try_file(void *context, const char *path)
 
 static void open_vmlinux(void)
 {
-	if (vmlinux.name || options.no_lines)
+	if (vmlinux.name || options->no_lines)
 		return;
 
 	vmlinux.name = "vmlinux";
 	vmlinux.build_id = read_build_id("/sys/kernel/notes");
 	vmlinux.start = symbols_next(NULL)->start;
 	vmlinux.end = symbols_end_of_vmlinux();
-	if (options.vmlinux)
-		try_file(&vmlinux, options.vmlinux);
+	if (options->vmlinux)
+		try_file(&vmlinux, options->vmlinux);
 	else
 		debugfiles_try_vmlinux(try_file, &vmlinux, vmlinux.build_id);
 }
@@ -186,11 +187,11 @@ static void open_vmlinux(void)
  */
 int debuginfo_check(void)
 {
-	if (!options.vmlinux)
+	if (!options->vmlinux)
 		return 0;
 
-	if (access(options.vmlinux, R_OK)) {
-		complain("cannot read %s: %s. Check --vmlinux.", options.vmlinux, strerror(errno));
+	if (access(options->vmlinux, R_OK)) {
+		complain("cannot read %s: %s. Check --vmlinux.", options->vmlinux, strerror(errno));
 		return -1;
 	}
 
@@ -277,7 +278,7 @@ static const struct image *find_image(const struct symbol *symbol)
 {
 	static bool explained;
 
-	if (options.no_lines || symbol_is_probe_page(symbol) || symbol_is_bpf(symbol))
+	if (options->no_lines || symbol_is_probe_page(symbol) || symbol_is_bpf(symbol))
 		return NULL;
 
 	if (!debuginfo_of_vmlinux() && !explained)

@@ -6,7 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lbrsnap.h"
+#include "options.h"
+#include "print.h"
 
 #define MAX_SEEN	64
 #define MAX_SUGGESTED	64
@@ -29,7 +30,7 @@ void deeper_note(const struct event *event, const struct path *path)
 	const struct target *target = &targets[event->target];
 
 	if (!event->error || !path->nr || !path->start_is_known || path->start >= 0 ||
-	    path->interrupted || options.last)
+	    path->interrupted || options->last)
 		return;
 
 	note(&failed, symbols_find(target->address));
@@ -88,8 +89,8 @@ static void print_words(char * const *words, size_t nr)
 static void print_command(const struct strings *more_inside)
 {
 	fputs("  lbrsnap trace", stderr);
-	print_words(options.targets.items, options.targets.nr);
-	print_words(options.as_typed.items, options.as_typed.nr);
+	print_words(options->targets.items, options->targets.nr);
+	print_words(options->as_typed.items, options->as_typed.nr);
 
 	/*
 	 * With no function to suggest, record only returns. The ring then reaches much
@@ -98,14 +99,14 @@ static void print_command(const struct strings *more_inside)
 	 */
 	if (!more_inside->nr)
 		fputs(" --filter any_ret", stderr);
-	if (options.inside.nr || more_inside->nr)
+	if (options->inside.nr || more_inside->nr)
 		fputs(" --inside", stderr);
-	print_words(options.inside.items, options.inside.nr);
+	print_words(options->inside.items, options->inside.nr);
 	print_words(more_inside->items, more_inside->nr);
 
-	if (options.command)
+	if (options->command)
 		fputs(" --", stderr);
-	for (char **word = options.command; word && *word; word++)
+	for (char **word = options->command; word && *word; word++)
 		print_words(word, 1);
 	fputc('\n', stderr);
 }
@@ -118,7 +119,7 @@ void deeper_suggest(void)
 		return;
 
 	find_suggestions(&more_inside);
-	if (more_inside.nr || options.filter & PERF_SAMPLE_BRANCH_ANY) {
+	if (more_inside.nr || options->filter & PERF_SAMPLE_BRANCH_ANY) {
 		complain("the records may not reach the cause in %s. To look deeper:",
 			 failed.items[0]);
 		print_command(&more_inside);

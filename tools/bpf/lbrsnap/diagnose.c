@@ -11,7 +11,8 @@
 
 #include <bpf/libbpf.h>
 
-#include "lbrsnap.h"
+#include "capture.h"
+#include "options.h"
 
 #define CPUID_HYPERVISOR	0x80000000	/* leaf 1, ECX */
 #define CPUID_SERIALIZE		0x4000		/* leaf 7, EDX */
@@ -146,10 +147,10 @@ char *diagnose_arming(int err)
 		return format("cannot arm the LBR: %s", strerror(-err));
 	}
 
-	if (options.filter == DEFAULT_FILTER || !lbr_has_filter(DEFAULT_FILTER))
+	if (options->filter == DEFAULT_FILTER || !lbr_has_filter(DEFAULT_FILTER))
 		return diagnose_hardware("cannot arm the LBR");
 
-	names = filter_names(options.filter);
+	names = filter_names(options->filter);
 	text = format("CPU: its LBR has no filter %s. Try another --filter.", names);
 	free(names);
 	return text;

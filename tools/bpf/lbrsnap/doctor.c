@@ -6,7 +6,10 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "lbrsnap.h"
+#include "capture.h"
+#include "debuginfo.h"
+#include "options.h"
+#include "path.h"
 
 #define EXIT_NO_SNAPSHOTS	1
 
@@ -95,8 +98,7 @@ static int measure_all(int *wastes, bool early)
 {
 	int err;
 
-	options.no_early = !early;
-	err = probes_load(0, on_event);
+	err = probes_load(0, early, on_event);
 	for (size_t i = 0; !err && i < ARRAY_SIZE(trials); i++)
 		wastes[i] = measure(trials[i].hook, trials[i].target);
 
@@ -115,20 +117,16 @@ static void print_waste(int waste)
 /* Trace this process as "lbrsnap trace" would. Return NULL, or the reason why that failed. */
 static char *try_tracing(void)
 {
-	static __u32 pid;
 	int err = lbr_arm_cpus();
 
 	lbr_disarm();
-	err = err ?: lbr_arm_self();
+	err = err ?: lbr_arm_task(0);
 	if (err)
 		return diagnose_arming(err);
 
 	if (symbols_load())
 		return format("privileges: the kernel's symbols cannot be read, as said above.");
 
-	pid = getpid();
-	options.pids = &pid;
-	options.nr_pids = 1;
 	if (measure_all(plain_wastes, false) ||
 	    (kernel_stops_early() && measure_all(early_wastes, true)))
 		return format("config: the kernel refuses the tracer, as said above.");

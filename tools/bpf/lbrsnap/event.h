@@ -147,11 +147,10 @@ struct call {
 	__u32 has_gap;
 };
 
-struct settings {
+/* Which tasks to trace */
+struct task_choice {
 	__u64 pid_ns_dev;
 	__u64 pid_ns_ino;
-	__u64 max_events;
-	__u64 name_from;	/* the lowest address that the programs name, or 0 for none */
 	/*
 	 * @comm is in lower case, and @comm_case has the lower-case bit set wherever
 	 * @comm has a letter. ORing @comm_case into a task's name therefore makes the
@@ -161,9 +160,15 @@ struct settings {
 	__u64 comm_case[COMM_SIZE / 8];
 	__u32 own_pid;		/* the tool's PID, to ignore it, or 0 to trace it too */
 	__u32 command_pid;
-	__u8 early;
 	__u8 by_pid;
+	__u8 with_children;	/* the new descendants of those PIDs count too */
 	__u8 by_comm;
+};
+
+struct settings {
+	__u64 max_events;
+	__u64 name_from;	/* the lowest address that the programs name, or 0 for none */
+	__u8 early;
 	__u8 by_error;
 	__u8 inside;
 	__u8 errors[MAX_ERRNO + 1];
@@ -173,7 +178,6 @@ struct counters {
 	__u64 sent;
 	__u64 lost;		/* events that did not fit the ring buffer */
 	__u64 missed;		/* hits that found the CPU's struct scratch in use */
-	__u64 unfollowed;
 	__u64 unwatched;	/* calls whose callees could not all be watched */
 };
 

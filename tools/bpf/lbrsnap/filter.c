@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "lbrsnap.h"
+#include "options.h"
 
 #define RINGS		PERF_SAMPLE_BRANCH_PLM_ALL
 #define DETAILS		(PERF_SAMPLE_BRANCH_NO_FLAGS | PERF_SAMPLE_BRANCH_NO_CYCLES | \

@@ -2,7 +2,8 @@
 /* lbrsnap hold: keep the LBR armed for a tracer that cannot arm it. */
 #include <poll.h>
 
-#include "lbrsnap.h"
+#include "capture.h"
+#include "options.h"
 
 static void wait_for(const struct command *command)
 {
@@ -13,7 +14,7 @@ static void wait_for(const struct command *command)
 
 	while (!fds[0].revents) {
 		poll(fds, ARRAY_SIZE(fds), CHECK_ARMED_MS);
-		lbr_keep_armed();
+		check_still_armed();
 	}
 }
 
@@ -22,7 +23,7 @@ int hold(void)
 	struct command command;
 	int err, status;
 
-	err = command_prepare(&command, options.command);
+	err = command_prepare(&command, options->command);
 	err = err ?: check_snapshots();
 	err = err ?: check_arming(lbr_arm_cpus());
 	err = err ?: command_start(&command);

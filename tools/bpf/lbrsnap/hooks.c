@@ -12,7 +12,8 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 
-#include "lbrsnap.h"
+#include "capture.h"
+#include "options.h"
 
 #define KPROBE_PMU_TYPE		"/sys/bus/event_source/devices/kprobe/type"
 #define KPROBE_CONFIG_RETURN	1
@@ -200,7 +201,7 @@ static char *read_tracepoint_id(const struct target *target)
 	char *file, *id;
 
 	if (target->address)
-		file = format("events/syscalls:sys_%s_%s/id", options.entry ? "enter" : "exit",
+		file = format("events/syscalls:sys_%s_%s/id", options->entry ? "enter" : "exit",
 			      target->name + strlen(SYSCALL_PREFIX));
 	else
 		file = format("events/%s/id", target->name);

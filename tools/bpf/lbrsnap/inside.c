@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lbrsnap.h"
+#include "explain.h"
+#include "options.h"
 
 /* The newest failures of all tasks are kept, and each overwrites the oldest. */
 #define MAX_KEPT	16384
@@ -167,7 +168,7 @@ bool inside_take(struct hit *hit, const struct event *event)
 	const struct nested_event *call = (const struct nested_event *)event;
 
 	*hit = (struct hit){ .event = event, .outer = &targets[event->target] };
-	if (!options.inside.nr)
+	if (!options->inside.nr)
 		return true;
 
 	/* Free the slot that this call takes, so that @hit cannot point to it. */

@@ -5,7 +5,7 @@
 
 #include <Zydis/Zydis.h>
 
-#include "lbrsnap.h"
+#include "kernel.h"
 
 #define NR_REGISTERS	16
 

@@ -2,7 +2,9 @@
 /* Print one hit as a line of JSON. lbrsnap(8) has the schema. */
 #include <stdlib.h>
 
-#include "lbrsnap.h"
+#include "capture.h"
+#include "options.h"
+#include "print.h"
 
 static void print_member(FILE *out, const char *before, const char *name, const char *text)
 {
@@ -22,7 +24,7 @@ static void print_frame(FILE *out, struct frame *frame)
 	print_member(out, "{", "function", frame->function);
 	print_member(out, ",", "file", frame->file);
 	fprintf(out, ",\"line\":%u", frame->line);
-	if (options.source)
+	if (options->source)
 		print_member(out, ",", "source", source_line(frame));
 	fputc('}', out);
 }
@@ -62,7 +64,7 @@ static void print_branch(FILE *out, const struct path *path, unsigned int i)
 	print_end(out, record->to, branch->to);
 	print_frames(out, "merged", merged_find(path, i));
 
-	if (!options.summary) {
+	if (!options->summary) {
 		fprintf(out, record->cycles ? ",\"cycles\":%u" : ",\"cycles\":null",
 			record->cycles);
 		fprintf(out, ",\"mispredicted\":%s",
@@ -77,7 +79,7 @@ static void print_hit(FILE *out, const struct hit *hit)
 	const struct target *target = &targets[event->target];
 	char result[RESULT_SIZE];
 
-	print_member(out, options.summary ? "," : "{", "target", hit->outer->name);
+	print_member(out, options->summary ? "," : "{", "target", hit->outer->name);
 	print_member(out, ",", "function", target->name);
 	print_member(out, ",", "hook", hook_name(target->hook));
 	print_member(out, ",", "result", format_result(result, event) ? result : NULL);
@@ -85,7 +87,7 @@ static void print_hit(FILE *out, const struct hit *hit)
 	fprintf(out, ",\"errno\":%u", event->error);
 	print_member(out, ",", "error", error_name(event->error));
 
-	if (!options.summary) {
+	if (!options->summary) {
 		fprintf(out, ",\"pid\":%u,\"tid\":%u", event->pid, event->tid);
 		print_member(out, ",", "comm", event->comm);
 	}

@@ -18,7 +18,8 @@
 
 #include <bpf/libbpf.h>
 
-#include "lbrsnap.h"
+#include "capture.h"
+#include "options.h"
 
 /* The kernel allows no more calls than this. All kretprobes together may take this memory. */
 #define MAX_ROOM	4096
@@ -114,7 +115,7 @@ static size_t choose_room(void)
 	size_t cpus = libbpf_num_possible_cpus(), least = 2 * cpus + 10, nr = 0, room;
 
 	for (size_t i = 0; i < nr_targets; i++)
-		nr += options.kprobe || !targets[i].signature.btf_id;
+		nr += options->kprobe || !targets[i].signature.btf_id;
 
 	room = MAX_BYTES / (64 + cpus * sizeof(void *)) / (nr ?: 1);
 	room = room < least ? least : room;

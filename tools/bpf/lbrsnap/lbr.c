@@ -17,7 +17,8 @@
 
 #include <bpf/libbpf.h>
 
-#include "lbrsnap.h"
+#include "capture.h"
+#include "options.h"
 
 /*
  * A hybrid CPU has one PMU for each kind of core, and an event runs on only one of
@@ -108,7 +109,7 @@ static int open_stand_by(int cpu)
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_DUMMY,
-		.branch_sample_type = options.filter,
+		.branch_sample_type = options->filter,
 	};
 	int fd = open_event(attr, -1, cpu);
 
@@ -130,7 +131,7 @@ static bool is_online(int cpu)
 /* Set @fd to the CPU's new event, or to -1. An offline CPU is no error. */
 static int arm_cpu(int *fd, int cpu)
 {
-	int opened = cpus_stand_by() ? open_stand_by(cpu) : open_pinned(-1, cpu, 0, options.filter);
+	int opened = cpus_stand_by() ? open_stand_by(cpu) : open_pinned(-1, cpu, 0, options->filter);
 
 	close(*fd);
 	*fd = opened < 0 ? -1 : opened;
@@ -175,11 +176,6 @@ static int arm_task(struct events *events, pid_t pid, __u64 filter)
 	return err;
 }
 
-int lbr_arm_self(void)
-{
-	return arm_task(&task_events, 0, options.filter);
-}
-
 bool lbr_has_filter(__u64 filter)
 {
 	struct events events = {};
@@ -219,6 +215,12 @@ int lbr_arm_cpus(void)
 	return err ?: nr_armed ? 0 : -ENODEV;
 }
 
+/* Arm the LBR for a thread, and for the threads and processes that it starts from now on. */
+int lbr_arm_task(pid_t tid)
+{
+	return arm_task(&task_events, tid, options->filter);
+}
+
 /*
  * The kernel takes a task's events away when it runs a set-user-ID program, and none can
  * be opened in time for that program's first calls. So the CPUs get events too. They also
@@ -226,7 +228,7 @@ int lbr_arm_cpus(void)
  */
 int lbr_arm_command(pid_t pid)
 {
-	int err = arm_task(&task_events, pid, options.filter);
+	int err = lbr_arm_task(pid);
 
 	if (!err && lbr_arm_cpus()) {
 		complain("cannot arm every CPU, so a set-user-ID program will have no branches");
@@ -259,16 +261,16 @@ static bool cpu_came_online(void)
 /*
  * Open a new event on each CPU that has none running, as happens once a CPU has been
  * offline. Suspend takes CPUs offline without sending a uevent, so check periodically
- * too.
+ * too. Return 0, or the error of a CPU that could not be armed, and set @failed_cpu.
  */
-void lbr_keep_armed(void)
+int lbr_keep_armed(size_t *failed_cpu)
 {
 	static __u64 last_round;
 	bool has_new_cpu = cpu_came_online();
-	static bool warned;
+	int failure = 0;
 
 	if (!has_new_cpu && now_ns() - last_round < CHECK_ARMED_MS * 1000000ULL)
-		return;
+		return 0;
 
 	last_round = now_ns();
 
@@ -278,20 +280,19 @@ void lbr_keep_armed(void)
 
 	/* Reading an event interrupts its CPU, which is too much for one that only stands by. */
 	if (cpus_stand_by() && !has_new_cpu)
-		return;
+		return 0;
 
 	for (size_t cpu = 0; cpu < cpu_events.nr; cpu++) {
 		int *fd = &cpu_events.fds[cpu];
 		int err = *fd >= 0 && is_running(*fd) ? 0 : arm_cpu(fd, cpu);
 
-		if (err && !warned) {
-			char *cause = diagnose_arming(err);
-
-			complain("on CPU %zu, %s", cpu, cause);
-			free(cause);
-			warned = true;
+		if (err) {
+			failure = err;
+			*failed_cpu = cpu;
 		}
 	}
+
+	return failure;
 }
 
 void lbr_disarm(void)

@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lbrsnap.h"
+#include "debuginfo.h"
+#include "options.h"
 
 #define MAX_SCOPES	64
 
@@ -170,7 +171,7 @@ const struct place *lines_find(__u64 address, const struct symbol *symbol)
 	place_clear(place);
 	entry->address = address;
 	entry->symbol = symbol;
-	if (!symbol || options.no_lines)
+	if (!symbol || options->no_lines)
 		return place;
 
 	if (!symbol_is_bpf(symbol)) {

@@ -14,7 +14,7 @@
 
 #include <bpf/bpf.h>
 
-#include "lbrsnap.h"
+#include "capture.h"
 
 /* The latest name that the kernel gave an address. @symbol is NULL if it had none. */
 struct named {

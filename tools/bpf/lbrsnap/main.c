@@ -22,7 +22,7 @@
 
 #include <bpf/libbpf.h>
 
-#include "lbrsnap.h"
+#include "options.h"
 
 /*
  * If the user has closed a standard descriptor, the next file would take its number and
@@ -50,7 +50,7 @@ int main(int argc, char **argv)
 	if (!getenv("LIBBPF_LOG_LEVEL"))
 		libbpf_set_print(NULL);
 
-	switch (options.verb) {
+	switch (options->verb) {
 	case DOCTOR:
 		return doctor();
 	case HOLD:

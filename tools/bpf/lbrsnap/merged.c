@@ -13,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "explain.h"
 #include "instruction.h"
 
 /* The instructions that work out a jump's condition lie at most this far before it. */

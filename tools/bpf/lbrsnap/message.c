@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "lbrsnap.h"
+#include "util.h"
 
 /* Print @text with unprintable bytes and backslashes as \xNN. Return the columns used. */
 int print_escaped(FILE *out, const char *text)

@@ -9,15 +9,19 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "lbrsnap.h"
+#include "options.h"
+#include "print.h"
 
 #define SYNOPSIS							\
-	"Usage: lbrsnap trace [OPTION...] FUNCTION... [-- COMMAND [ARG...]]\n" \
+	"Usage: lbrsnap why [OPTION...] [SYSCALL...] [-- COMMAND [ARG...]]\n" \
+	"       lbrsnap trace [OPTION...] FUNCTION... [-- COMMAND [ARG...]]\n" \
 	"       lbrsnap doctor\n"					\
 	"       lbrsnap hold [--filter TYPES] -- COMMAND [ARG...]\n"
 
 static const char help[] = SYNOPSIS
 	"\n"
+	"why     names the kernel's check behind each system call that fails in COMMAND\n"
+	"        and its descendants, or in the tasks that --pid or --comm select.\n"
 	"trace   prints the last branches before each return of a kernel FUNCTION, oldest\n"
 	"        first. With COMMAND, only for it and its descendants. FUNCTION can be\n"
 	"        a glob, a system call, or a tracepoint as CATEGORY:NAME.\n"
@@ -35,6 +39,7 @@ static const char help[] = SYNOPSIS
 	"      --entry            those that led to the call, not to its return\n"
 	"  -j, --filter TYPES     as perf record -j: any, any_call, any_ret, cond, ...\n"
 	"Output:\n"
+	"      --path             why: show every branch of each failing call\n"
 	"  -s, --source           show each branch's line of source\n"
 	"  -n, --last N           show only the newest N branches\n"
 	"      --summary          group equal paths, and count them\n"
@@ -48,10 +53,12 @@ static const char help[] = SYNOPSIS
 	"      --kprobe           use kprobes, even where fexit would waste less\n"
 	"      --no-early         do not have the hook stop the LBR\n"
 	"\n"
-	"Needs root and a CPU with a Last Branch Record. The exit status is COMMAND's,\n"
-	"or 125 if lbrsnap failed, 126 if COMMAND cannot be run, 127 if it is not found.\n"
+	"Needs root, and except for why a CPU with a Last Branch Record. The exit status is\n"
+	"COMMAND's, or 125 if lbrsnap failed, 126 if COMMAND cannot be run, 127 if it is\n"
+	"not found.\n"
 	"\n"
 	"Examples:\n"
+	"  lbrsnap why -- mount -t tmpfs -o size=12q none /mnt\n"
 	"  lbrsnap trace -xs do_prlimit -- prlimit --nofile=2000000000 true\n"
 	"  lbrsnap trace bpf --error EINVAL --inside '*map_alloc*' -- ./loader\n"
 	"  lbrsnap trace mmap --errors --summary\n"
@@ -60,7 +67,7 @@ static const char help[] = SYNOPSIS
 enum {
 	NOT_AN_OPTION = 1,
 	OPT_COMM = 256, OPT_ENTRY, OPT_SUMMARY, OPT_JSON, OPT_ALL, OPT_NO_LINES, OPT_VMLINUX,
-	OPT_DEBUG_DIR, OPT_SOURCE_DIR, OPT_KPROBE, OPT_NO_EARLY,
+	OPT_DEBUG_DIR, OPT_SOURCE_DIR, OPT_KPROBE, OPT_NO_EARLY, OPT_PATH,
 };
 
 static const char short_options[] = "-:xe:p:c:i:j:sn:h";
@@ -84,11 +91,17 @@ static const struct option long_options[] = {
 	{ "source-dir",	required_argument,	NULL, OPT_SOURCE_DIR },
 	{ "kprobe",	no_argument,		NULL, OPT_KPROBE },
 	{ "no-early",	no_argument,		NULL, OPT_NO_EARLY },
+	{ "path",	no_argument,		NULL, OPT_PATH },
 	{ "help",	no_argument,		NULL, 'h' },
 	{}
 };
 
-struct options options = { .filter = DEFAULT_FILTER };
+static const char * const verbs[] = {
+	[TRACE] = "trace", [WHY] = "why", [DOCTOR] = "doctor", [HOLD] = "hold",
+};
+
+static struct options parsed = { .filter = DEFAULT_FILTER };
+const struct options *const options = &parsed;
 
 #define refuse(...) do {		\
 	complain(__VA_ARGS__);		\
@@ -133,7 +146,7 @@ static void add_error(const char *text)
 
 	if (!error)
 		refuse("unknown error '%s'. Give a name such as EINVAL, or a number.", text);
-	options.errors[error] = true;
+	parsed.errors[error] = true;
 }
 
 static void add_pid(const char *text)
@@ -146,8 +159,8 @@ static void add_pid(const char *text)
 
 	/* The BPF program compares process IDs, so replace a thread's ID with its process's. */
 	tgid = status ? strstr(status, "\nTgid:") : NULL;
-	options.pids = grow(options.pids, options.nr_pids, sizeof(*options.pids));
-	options.pids[options.nr_pids++] = tgid ? atoi(tgid + strlen("\nTgid:")) : pid;
+	parsed.pids = grow(parsed.pids, parsed.nr_pids, sizeof(*parsed.pids));
+	parsed.pids[parsed.nr_pids++] = tgid ? atoi(tgid + strlen("\nTgid:")) : pid;
 	free(status);
 }
 
@@ -165,7 +178,7 @@ static void add_words(const char *option, const char *list, void (*add)(const ch
 
 static void add_inside(const char *glob)
 {
-	strings_add(&options.inside, glob);
+	strings_add(&parsed.inside, glob);
 }
 
 static const char *existing_dir(const char *path)
@@ -181,12 +194,12 @@ static void set_option(int option)
 {
 	switch (option) {
 	case 'x':
-		memset(options.errors + 1, true, MAX_ERRNO);
-		options.by_error = true;
+		memset(parsed.errors + 1, true, MAX_ERRNO);
+		parsed.by_error = true;
 		break;
 	case 'e':
 		add_words("--error", optarg, add_error);
-		options.by_error = true;
+		parsed.by_error = true;
 		break;
 	case 'p':
 		add_words("--pid", optarg, add_pid);
@@ -195,36 +208,37 @@ static void set_option(int option)
 		add_words("--inside", optarg, add_inside);
 		break;
 	case 'c':
-		options.count = parse_number("--count", optarg, LLONG_MAX);
+		parsed.count = parse_number("--count", optarg, LLONG_MAX);
 		break;
 	case 'n':
-		options.last = parse_number("--last", optarg, INT_MAX);
+		parsed.last = parse_number("--last", optarg, INT_MAX);
 		break;
 	case 'j':
-		options.filter = filter_parse(optarg);
+		parsed.filter = filter_parse(optarg);
 		break;
 	case OPT_COMM:
-		options.comm = optarg;
+		parsed.comm = optarg;
 		break;
 	case OPT_VMLINUX:
-		options.vmlinux = optarg;
+		parsed.vmlinux = optarg;
 		break;
 	case OPT_DEBUG_DIR:
-		strings_add(&options.debug_dirs, existing_dir(optarg));
+		strings_add(&parsed.debug_dirs, existing_dir(optarg));
 		break;
 	case OPT_SOURCE_DIR:
-		options.source_dir = existing_dir(optarg);
+		parsed.source_dir = existing_dir(optarg);
 		break;
 	}
 
-	options.source |= option == 's' || option == OPT_SOURCE_DIR;
-	options.entry |= option == OPT_ENTRY;
-	options.summary |= option == OPT_SUMMARY;
-	options.json |= option == OPT_JSON;
-	options.all |= option == OPT_ALL;
-	options.no_lines |= option == OPT_NO_LINES;
-	options.kprobe |= option == OPT_KPROBE;
-	options.no_early |= option == OPT_NO_EARLY;
+	parsed.source |= option == 's' || option == OPT_SOURCE_DIR;
+	parsed.entry |= option == OPT_ENTRY;
+	parsed.summary |= option == OPT_SUMMARY;
+	parsed.json |= option == OPT_JSON;
+	parsed.all |= option == OPT_ALL;
+	parsed.no_lines |= option == OPT_NO_LINES;
+	parsed.kprobe |= option == OPT_KPROBE;
+	parsed.no_early |= option == OPT_NO_EARLY;
+	parsed.path |= option == OPT_PATH;
 }
 
 static const char *name_of(int option)
@@ -236,28 +250,49 @@ static const char *name_of(int option)
 	return known->name;
 }
 
+static bool takes_option(enum verb verb, int option)
+{
+	switch (option) {
+	case 'j':
+		return verb == TRACE || verb == HOLD;
+	case 'x':
+	case 'e':
+	case 'p':
+	case 'c':
+	case 's':
+	case OPT_COMM:
+	case OPT_JSON:
+	case OPT_NO_LINES:
+	case OPT_VMLINUX:
+	case OPT_DEBUG_DIR:
+	case OPT_SOURCE_DIR:
+	case OPT_NO_EARLY:
+		return verb == TRACE || verb == WHY;
+	case OPT_PATH:
+		return verb == WHY;
+	default:
+		return verb == TRACE;
+	}
+}
+
 static void take_option(int option)
 {
 	char *typed = format("--%s", name_of(option));
 
-	if (options.verb == DOCTOR || (options.verb == HOLD && option != 'j'))
-		refuse_with_usage("only trace takes %s", typed);
+	if (!takes_option(parsed.verb, option))
+		refuse_with_usage("%s does not take %s", verbs[parsed.verb], typed);
 	set_option(option);
 
 	if (option != 'i') {
-		strings_add(&options.as_typed, typed);
+		strings_add(&parsed.as_typed, typed);
 		if (optarg)
-			strings_add(&options.as_typed, optarg);
+			strings_add(&parsed.as_typed, optarg);
 	}
 	free(typed);
 }
 
 static void parse_verb(int argc, char **argv)
 {
-	static const char * const verbs[] = {
-		[TRACE] = "trace", [DOCTOR] = "doctor", [HOLD] = "hold",
-	};
-
 	for (int i = 1; i < argc && strcmp(argv[i], "--"); i++) {
 		if (!strcmp(argv[i], "-h") || !strcmp(argv[i], "--help") ||
 		    (i == 1 && !strcasecmp(argv[i], "help"))) {
@@ -268,37 +303,40 @@ static void parse_verb(int argc, char **argv)
 
 	if (argc < 2)
 		refuse_with_usage("nothing to do");
-	while (strcasecmp(argv[1], verbs[options.verb]))
-		if (++options.verb == ARRAY_SIZE(verbs))
+	while (strcasecmp(argv[1], verbs[parsed.verb]))
+		if (++parsed.verb == ARRAY_SIZE(verbs))
 			refuse_with_usage("unknown command '%s'", argv[1]);
 }
 
 static void check_combination(void)
 {
-	if (options.verb == TRACE && !options.targets.nr)
+	if (parsed.verb == TRACE && !parsed.targets.nr)
 		refuse_with_usage("no FUNCTION to trace%s",
-				  options.inside.nr ? ": put it before --inside" : "");
-	if (options.command ? !*options.command : options.verb == HOLD)
+				  parsed.inside.nr ? ": put it before --inside" : "");
+	if (parsed.command ? !*parsed.command : parsed.verb == HOLD)
 		refuse_with_usage("no COMMAND to run");
-	if (options.command && options.verb == DOCTOR)
+	if (parsed.verb == WHY && !parsed.command && !parsed.nr_pids && !parsed.comm &&
+	    !parsed.targets.nr && !parsed.by_error)
+		refuse_with_usage("why needs a COMMAND, or one of --pid, --comm, --error and SYSCALL");
+	if (parsed.command && parsed.verb == DOCTOR)
 		refuse_with_usage("doctor runs no COMMAND");
-	if (options.entry && (options.by_error || options.inside.nr))
+	if (parsed.entry && (parsed.by_error || parsed.inside.nr))
 		refuse("at --entry no error is known yet. Leave out %s, or --entry.",
-		       options.by_error ? "--errors" : "--inside");
-	if (options.no_lines && (options.source || options.vmlinux))
-		refuse("--no-lines rules out %s", options.source ? "--source" : "--vmlinux");
+		       parsed.by_error ? "--errors" : "--inside");
+	if (parsed.no_lines && (parsed.source || parsed.vmlinux))
+		refuse("--no-lines rules out %s", parsed.source ? "--source" : "--vmlinux");
 }
 
 void options_parse(int argc, char **argv)
 {
-	struct strings *list = &options.targets;
+	struct strings *list = &parsed.targets;
 	int option, end = 2;
 
 	parse_verb(argc, argv);
 	while (end < argc && strcmp(argv[end], "--"))
 		end++;
 	if (end < argc)
-		options.command = argv + end + 1;
+		parsed.command = argv + end + 1;
 
 	optind = 2;
 	while ((option = getopt_long(end, argv, short_options, long_options, NULL)) != -1) {
@@ -308,14 +346,14 @@ void options_parse(int argc, char **argv)
 			refuse_with_usage("unknown option '-%c'", optopt);
 		if (option == '?')
 			refuse_with_usage("unknown option '%s'", argv[optind - 1]);
-		if (option == NOT_AN_OPTION && options.verb != TRACE)
+		if (option == NOT_AN_OPTION && parsed.verb != TRACE && parsed.verb != WHY)
 			refuse_with_usage("expected -- before '%s'", optarg);
 
 		if (option == NOT_AN_OPTION) {
 			strings_add_list(list, optarg);
 		} else {
 			take_option(option);
-			list = option == 'i' ? &options.inside : &options.targets;
+			list = option == 'i' ? &parsed.inside : &parsed.targets;
 		}
 	}
 

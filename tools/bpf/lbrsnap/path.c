@@ -2,7 +2,9 @@
 /* Turn a snapshot into a path: name its addresses, and find the part that the user asked for. */
 #include <string.h>
 
-#include "lbrsnap.h"
+#include "capture.h"
+#include "options.h"
+#include "path.h"
 #include "bpftrace/lbr/marking.h"
 
 /*
@@ -61,7 +63,7 @@ static enum owner classify_unnamed(__u64 address)
 	if (text_read(code, sizeof(code), address) == sizeof(code) && is_jump_to_register(code))
 		return THUNK;
 
-	return loaded_bpf_has_names() && options.verb != DOCTOR ? KERNEL : EXIT_GATE;
+	return loaded_bpf_has_names() && options->verb != DOCTOR ? KERNEL : EXIT_GATE;
 }
 
 /*
@@ -219,7 +221,7 @@ void path_build(struct path *path, const struct event *event)
 {
 	struct marking marking = {};
 
-	*path = (struct path){ .filter = event->status.filter ?: options.filter };
+	*path = (struct path){ .filter = event->status.filter ?: options->filter };
 
 	/* Without the series, AMD's driver also reports branches that were only speculated. */
 	for (unsigned int i = count_valid(event); i--;)

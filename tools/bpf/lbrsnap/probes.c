@@ -1,25 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Load the BPF programs, and receive their events. */
-#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 
-#include "lbrsnap.h"
+#include "capture.h"
+#include "explain.h"
+#include "options.h"
 #include "trace.skel.h"
 
-#define INITIAL_PID_NS	0xeffffffc
-
-/*
- * MAX_FOLLOWED limits the threads of the command and its descendants. MAX_CALLS limits
- * the threads that --inside can track in a reported function at one time.
- */
-#define MAX_FOLLOWED	250000
+/* The most threads that --inside can track in a reported function at one time */
 #define MAX_CALLS	8192
 
 /* probes_consume() returns after this many events, so that a flood cannot starve its caller. */
@@ -32,69 +26,27 @@ static unsigned int left_in_batch;
 
 bool probes_stop_early(void)
 {
-	return !options.no_early && kernel_stops_early();
+	return bpf->rodata->settings.early;
 }
 
-static void set_comm(struct settings *settings, const char *name)
+static void set_settings(struct settings *settings, bool early)
 {
-	char *wanted = (char *)settings->comm, *fold = (char *)settings->comm_case;
-
-	/* The kernel truncates task names, so truncate the wanted name to the same length. */
-	for (int i = 0; i < COMM_SIZE - 1 && name[i]; i++) {
-		fold[i] = isalpha((unsigned char)name[i]) ? 'a' ^ 'A' : 0;
-		wanted[i] = name[i] | fold[i];
-	}
-	settings->by_comm = true;
-}
-
-static void set_settings(struct settings *settings, pid_t command_pid)
-{
-	struct stat ns;
-
-	/*
-	 * bpf_get_ns_current_pid_tgid() works only for tasks of the given PID
-	 * namespace. Do not use it in the initial one, where the tasks of all other
-	 * namespaces have PIDs too.
-	 */
-	if (!stat("/proc/self/ns/pid", &ns) && ns.st_ino != INITIAL_PID_NS) {
-		settings->pid_ns_dev = ns.st_dev;
-		settings->pid_ns_ino = ns.st_ino;
-	}
-
-	settings->own_pid = options.verb == TRACE ? getpid() : 0;
-	settings->command_pid = command_pid;
-	settings->max_events = options.count;
-	settings->early = probes_stop_early();
+	settings->max_events = options->count;
+	settings->early = early;
 	settings->name_from = kernel_names_code() ? symbols_end_of_vmlinux() : 0;
-	settings->by_pid = options.nr_pids > 0;
-	settings->by_error = options.by_error;
-	settings->inside = options.inside.nr > 0;
+	settings->by_error = options->by_error;
+	settings->inside = options->inside.nr > 0;
 	for (int i = 0; i <= MAX_ERRNO; i++)
-		settings->errors[i] = options.errors[i];
-	if (options.comm)
-		set_comm(settings, options.comm);
+		settings->errors[i] = options->errors[i];
 }
 
-/*
- * The hash maps are preallocated, as older kernels want for tracing programs. Each
- * entry costs memory whether it is used or not, so size the maps for this run.
- */
-static void size_maps(bool follows)
+static void leave_out_unused(bool follows)
 {
-	char *text = read_file(NULL, "/proc/sys/kernel/threads-max");
-	int threads = text && atoi(text) < MAX_FOLLOWED ? atoi(text) : MAX_FOLLOWED;
 	bool has_modules = !access("/proc/modules", F_OK);
 
-	free(text);
-	bpf_map__set_max_entries(bpf->maps.followed, follows ? threads : 1);
-	bpf_map__set_max_entries(bpf->maps.calls, options.inside.nr ? MAX_CALLS : 1);
-	bpf_map__set_max_entries(bpf->maps.pids, options.nr_pids ?: 1);
-
-	bpf_program__set_autoload(bpf->progs.on_entry, options.inside.nr);
-	bpf_program__set_autoload(bpf->progs.on_exec, follows);
-	bpf_program__set_autoload(bpf->progs.on_fork, follows);
-	bpf_program__set_autoload(bpf->progs.on_exiting, follows);
-	bpf_program__set_autoload(bpf->progs.on_free, follows || options.inside.nr);
+	bpf_map__set_max_entries(bpf->maps.calls, options->inside.nr ? MAX_CALLS : 1);
+	bpf_program__set_autoload(bpf->progs.on_entry, options->inside.nr);
+	bpf_program__set_autoload(bpf->progs.on_free, follows || options->inside.nr);
 	bpf_program__set_autoload(bpf->progs.on_module_load, has_modules);
 	bpf_program__set_autoload(bpf->progs.on_module_free, has_modules);
 }
@@ -110,9 +62,8 @@ static int on_message(void *ctx __unused, void *message, size_t size __unused)
 }
 
 /* Pass 0 as @command_pid to trace all tasks. Call probes_unload() even if this fails. */
-int probes_load(pid_t command_pid, event_handler_t *handler)
+int probes_load(pid_t command_pid, bool early, event_handler_t *handler)
 {
-	__u8 yes = 1;
 	int err;
 
 	if (libbpf_num_possible_cpus() > MAX_CPUS) {
@@ -122,12 +73,12 @@ int probes_load(pid_t command_pid, event_handler_t *handler)
 	}
 
 	bpf = checked(trace_bpf__open());
-	set_settings(&bpf->rodata->settings, command_pid);
-	size_maps(command_pid);
+	set_settings(&bpf->rodata->settings, early);
+	tasks_choose(bpf->obj, &bpf->rodata->tasks, command_pid);
+	leave_out_unused(command_pid);
 
 	err = trace_bpf__load(bpf);
-	for (size_t i = 0; !err && i < options.nr_pids; i++)
-		err = bpf_map_update_elem(bpf_map__fd(bpf->maps.pids), &options.pids[i], &yes, 0);
+	err = err ?: tasks_add_pids(bpf->obj);
 	err = err ?: trace_bpf__attach(bpf);
 	if (!err) {
 		handle_event = handler;
@@ -146,7 +97,7 @@ int probes_attach_at(struct target **list, size_t nr, enum hook hook)
 {
 	int err = hook_attach(bpf->progs.on_hit, list, nr, hook);
 
-	if (!err && options.inside.nr && hook_is_exit(hook)) {
+	if (!err && options->inside.nr && hook_is_exit(hook)) {
 		err = hook_attach(bpf->progs.on_entry, list, nr, hook_at_entry(hook));
 		if (err)
 			hook_detach_last();
@@ -176,19 +127,9 @@ bool probes_consume(void)
 	return ring_buffer__consume(ring) == -EAGAIN;
 }
 
-/* Count the threads of the command and its descendants that have not begun to exit. */
 size_t probes_count_followed(void)
 {
-	int map = bpf_map__fd(bpf->maps.followed);
-	size_t nr = 0;
-	__u8 is_alive;
-	__u64 task;
-
-	for (int end = bpf_map_get_next_key(map, NULL, &task); !end;
-	     end = bpf_map_get_next_key(map, &task, &task))
-		nr += !bpf_map_lookup_elem(map, &task, &is_alive) && is_alive;
-
-	return nr;
+	return tasks_count_followed(bpf->obj);
 }
 
 /* Warn of each kind of loss. Return true if a counted loss may have hidden a wanted call. */
@@ -210,14 +151,12 @@ bool probes_report_losses(void)
 	if (dropped < 0)
 		complain("kretprobes may have dropped calls. To give them more room, %s",
 			 "mount tracefs, run as root, and trace fewer functions.");
-	if (counters->unfollowed)
-		complain("did not follow %llu threads: %d at a time is the most",
-			 counters->unfollowed, MAX_FOLLOWED);
+	tasks_report_unfollowed(bpf->bss->nr_unfollowed);
 	if (unwatched)
 		complain("did not look inside %llu calls, as they or their callees were too many",
 			 unwatched);
 
-	return counters->lost || missed || dropped > 0 || counters->unfollowed;
+	return counters->lost || missed || dropped > 0 || bpf->bss->nr_unfollowed;
 }
 
 void probes_unload(void)

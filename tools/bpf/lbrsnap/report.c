@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Print one hit and the branches that led to it, as text. */
 
-#include "lbrsnap.h"
+#include "options.h"
+#include "print.h"
 
 #define SOURCE_WIDTH	38
 #define INDENT		"      "
@@ -26,7 +27,7 @@ static void print_title(FILE *out, const struct hit *hit)
 	if (has_result && target->signature.result_unsure)
 		fputs(" or nothing", out);
 
-	if (!options.summary) {
+	if (!options->summary) {
 		fputs(" in ", out);
 		print_escaped(out, event->comm);
 		fprintf(out, " (pid %u)", event->pid);
@@ -67,9 +68,9 @@ static void print_branch(FILE *out, const struct branch *branch, unsigned int nu
 	fprintf(out, "%*s -> ", width < SOURCE_WIDTH ? SOURCE_WIDTH - width : 0, "");
 	print_address(out, record->to, branch->to);
 
-	if (record->cycles && !options.summary)
+	if (record->cycles && !options->summary)
 		fprintf(out, "  %u cycle%s", record->cycles, record->cycles == 1 ? "" : "s");
-	if (record->mispred && !options.summary)
+	if (record->mispred && !options->summary)
 		fputs("  mispredicted", out);
 	if (branch->is_tracers)
 		fputs("  (tracer)", out);
@@ -108,13 +109,13 @@ static void print_notes(FILE *out, const struct event *event, const struct path 
 
 	if (why_no_branches(event, path))
 		fprintf(out, "  no branches: %s\n", why_no_branches(event, path));
-	if (options.all)
+	if (options->all)
 		return;
 
 	if (path->nr_newest_tracers)
 		fprintf(out, "  %u more records went to reaching the tracer\n",
 			path->nr_newest_tracers);
-	if (earlier && !options.summary && !options.last)
+	if (earlier && !options->summary && !options->last)
 		fprintf(out, "  %u records of the tracer's between these are left out\n", earlier);
 }
 
@@ -122,9 +123,9 @@ static void print_path(FILE *out, const struct event *event, const struct path *
 {
 	if (path->interrupted)
 		fprintf(out, "  an interrupt or a fault came in between%s\n",
-			options.summary ? "; this is the first such path" : "");
+			options->summary ? "; this is the first such path" : "");
 	else if (path->start_is_known && path->start < 0 && path->nr > path->nr_tracers &&
-		 !options.last)
+		 !options->last)
 		fputs("  the records do not reach back to the function's start\n", out);
 
 	for (unsigned int i = 0; i < path->nr; i++) {
@@ -136,8 +137,8 @@ static void print_path(FILE *out, const struct event *event, const struct path *
 		/* The jump's line matters most, as its target is often a shared exit path. */
 		print_branch(out, branch, i + 1);
 		print_place(out, "from", "", lines_find(branch->record.from, branch->from),
-			    options.source);
-		print_place(out, "or", "or", merged_find(path, i), options.source);
+			    options->source);
+		print_place(out, "or", "or", merged_find(path, i), options->source);
 		print_place(out, "to", "", lines_find(branch->record.to, branch->to), false);
 	}
 

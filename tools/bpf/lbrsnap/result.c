@@ -2,7 +2,9 @@
 /* Helpers that text and JSON output share: results, error names, and which branches to show. */
 #include <string.h>
 
-#include "lbrsnap.h"
+#include "capture.h"
+#include "options.h"
+#include "print.h"
 
 #define FIRST_KERNEL_ERROR	512
 
@@ -34,7 +36,7 @@ bool format_result(char text[RESULT_SIZE], const struct event *event)
 	__u64 shifted;
 
 	if (!target_has_result(target) || !signature->result_size ||
-	    (options.summary && !event->error))
+	    (options->summary && !event->error))
 		return false;
 
 	/* If the result is narrower than the register, the upper bits are undefined. */
@@ -62,7 +64,7 @@ const char *why_no_branches(const struct event *event, const struct path *path)
 
 static bool is_hidden(const struct branch *branch)
 {
-	return branch->is_tracers && !options.all;
+	return branch->is_tracers && !options->all;
 }
 
 bool branch_is_shown(const struct path *path, unsigned int i)
@@ -70,10 +72,10 @@ bool branch_is_shown(const struct path *path, unsigned int i)
 	unsigned int nr_newer = 0;
 
 	/* A summary omits the branches before the function's start, as they would split groups. */
-	if (is_hidden(&path->branches[i]) || (options.summary && (int)i <= path->start))
+	if (is_hidden(&path->branches[i]) || (options->summary && (int)i <= path->start))
 		return false;
 
-	while (options.last && ++i < path->nr)
+	while (options->last && ++i < path->nr)
 		nr_newer += !is_hidden(&path->branches[i]);
-	return !options.last || nr_newer < options.last;
+	return !options->last || nr_newer < options->last;
 }

@@ -4,15 +4,16 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "lbrsnap.h"
+#include "debuginfo.h"
+#include "options.h"
 
 static char *read_source(const struct frame *frame)
 {
 	struct utsname kernel;
 	char *text = NULL;
 
-	if (options.source_dir)
-		text = read_file(NULL, "%s/%s", options.source_dir, frame->file);
+	if (options->source_dir)
+		text = read_file(NULL, "%s/%s", options->source_dir, frame->file);
 
 	uname(&kernel);
 	return text ?: read_file(NULL, "%s", frame->path) ?:

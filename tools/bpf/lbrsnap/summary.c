@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lbrsnap.h"
+#include "options.h"
+#include "print.h"
 
 #define MAX_GROUPS	10000
 
@@ -81,7 +82,7 @@ static struct group *add_group(const struct key *key, const struct hit *hit,
 
 	*group = (struct group){ .key = *key, .number = nr_groups };
 	out = checked(open_memstream(&group->text, &size));
-	(options.json ? print_json : print_text)(out, hit, path);
+	(options->json ? print_json : print_text)(out, hit, path);
 	checked(fclose(out) ? NULL : group);
 
 	checked(tsearch(group, &tree, by_key));
@@ -117,7 +118,7 @@ void summary_print(void)
 {
 	qsort(groups, nr_groups, sizeof(*groups), by_count);
 	for (size_t i = 0; i < nr_groups; i++) {
-		if (options.json)
+		if (options->json)
 			printf("{\"count\":%llu", groups[i]->count);
 		else
 			printf("%llu time%s: ", groups[i]->count, groups[i]->count == 1 ? "" : "s");

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lbrsnap.h"
+#include "debuginfo.h"
 
 #ifndef KALLSYMS
 #define KALLSYMS	"/proc/kallsyms"

@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lbrsnap.h"
+#include "options.h"
+#include "targets.h"
 
 struct target *targets;
 size_t nr_targets;
@@ -13,7 +14,7 @@ static size_t nr_unsure;
 
 bool target_has_result(const struct target *target)
 {
-	return target->address ? !options.entry : target->signature.result_size;
+	return target->address ? !options->entry : target->signature.result_size;
 }
 
 const struct target *targets_find(__u64 address)
@@ -119,14 +120,14 @@ static int add_function(const struct symbol *symbol, struct target target)
 	signature_find(&target.signature, symbol);
 
 	/* Another variant of the same function may still be of use. */
-	if (target.signature.result_unsure && (options.by_error || !target.reports)) {
+	if (target.signature.result_unsure && (options->by_error || !target.reports)) {
 		nr_unsure++;
 		return 0;
 	}
 
 	if (would_recurse(symbol->name))
 		obstacle = "a probe there would crash the kernel. Try its caller.";
-	else if (!target.signature.errors && (options.by_error || !target.reports))
+	else if (!target.signature.errors && (options->by_error || !target.reports))
 		obstacle = "it returns no error numbers. Try its caller.";
 
 	if (!obstacle)
@@ -244,7 +245,7 @@ static int add_tracepoint(const char *name, bool by_name)
 			.result_size = sizeof(long), .result_signed = true, .errors = ERRORS_LONG,
 		};
 
-	if (!options.by_error || target.signature.errors)
+	if (!options->by_error || target.signature.errors)
 		return add(&target);
 
 	complain("%s has no result for --errors. Of tracepoints, syscalls:sys_exit_* do.", name);
@@ -286,7 +287,7 @@ int targets_add(const char *pattern, bool reports)
 {
 	if (!strchr(pattern, ':'))
 		return add_functions(pattern, reports);
-	if (!options.inside.nr)
+	if (!options->inside.nr)
 		return add_tracepoints(pattern);
 
 	complain("--inside works with functions, and %s is a tracepoint", pattern);

@@ -8,7 +8,7 @@
 
 #include <bpf/bpf.h>
 
-#include "lbrsnap.h"
+#include "kernel.h"
 #include "text.skel.h"
 
 /* Code is patched and unloaded, so a page is read again after this time. */

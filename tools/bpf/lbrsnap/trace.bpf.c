@@ -10,7 +10,7 @@
 #include <linux/bpf.h>
 #include <bpf/bpf_helpers.h>
 
-#include "event.h"
+#include "tasks.bpf.h"
 
 #define placeholder(name) ({						\
 	__u64 __value;							\
@@ -53,13 +53,6 @@ struct {
 	__uint(max_entries, 16 << 20);
 } events SEC(".maps");
 
-struct {
-	__uint(type, BPF_MAP_TYPE_HASH);
-	__uint(max_entries, 1);
-	__type(key, __u32);
-	__type(value, __u8);
-} pids SEC(".maps");
-
 /* These messages are put together after the snapshot, so a lookup wastes no record. */
 struct outbox {
 	struct nested_event nested;
@@ -85,17 +78,6 @@ struct {
 	__type(value, struct sent_name);
 } sent_names SEC(".maps");
 
-/*
- * The next two maps use the task's address as key, because older kernels lack task
- * storage. The value of "followed" is 1 until the task starts to exit.
- */
-struct {
-	__uint(type, BPF_MAP_TYPE_HASH);
-	__uint(max_entries, 1);
-	__type(key, __u64);
-	__type(value, __u8);
-} followed SEC(".maps");
-
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
 	__uint(max_entries, 1);
@@ -106,40 +88,6 @@ struct {
 static __always_inline struct scratch *my_scratch(void)
 {
 	return &scratch[bpf_get_smp_processor_id() % MAX_CPUS];
-}
-
-/*
- * Return the current task's IDs in the tool's PID namespace. Unless that is the initial
- * namespace, a task of any other namespace gets zeros.
- */
-static __always_inline struct bpf_pidns_info current_ids(void)
-{
-	__u64 both = bpf_get_current_pid_tgid();
-	struct bpf_pidns_info ids = { .pid = both, .tgid = both >> 32 };
-
-	if (settings.pid_ns_ino)
-		bpf_get_ns_current_pid_tgid(settings.pid_ns_dev, settings.pid_ns_ino, &ids,
-					    sizeof(ids));
-	return ids;
-}
-
-static __always_inline bool task_is_wanted(void)
-{
-	__u64 task = bpf_get_current_task(), comm[COMM_SIZE / 8] = {};
-	__u32 pid = current_ids().tgid;
-
-	if (settings.own_pid && pid == settings.own_pid)
-		return false;
-	if (settings.command_pid && !bpf_map_lookup_elem(&followed, &task))
-		return false;
-	if (settings.by_pid && !bpf_map_lookup_elem(&pids, &pid))
-		return false;
-	if (!settings.by_comm)
-		return true;
-
-	bpf_get_current_comm(comm, sizeof(comm));
-	return (comm[0] | settings.comm_case[0]) == settings.comm[0] &&
-	       (comm[1] | settings.comm_case[1]) == settings.comm[1];
 }
 
 static __always_inline union description describe(void *ctx)
@@ -433,52 +381,12 @@ int on_entry(void *ctx)
 	return placeholder(VERDICT);
 }
 
-static __always_inline void follow(__u64 task)
-{
-	__u8 yes = 1;
-
-	if (bpf_map_update_elem(&followed, &task, &yes, BPF_ANY))
-		__sync_fetch_and_add(&counters.unfollowed, 1);
-}
-
-/* Follow the command only from its exec(), because before that it runs the tool's own code. */
-SEC("raw_tp/sched_process_exec")
-int on_exec(__u64 *args)
-{
-	if (current_ids().tgid == settings.command_pid)
-		follow(args[0]);
-
-	return 0;
-}
-
-SEC("raw_tp/sched_process_fork")
-int on_fork(__u64 *args)
-{
-	__u64 parent = args[0];
-
-	if (bpf_map_lookup_elem(&followed, &parent))
-		follow(args[1]);
-
-	return 0;
-}
-
-SEC("raw_tp/sched_process_exit")
-int on_exiting(__u64 *args)
-{
-	__u64 task = args[0];
-	__u8 *is_alive = bpf_map_lookup_elem(&followed, &task);
-
-	if (is_alive)
-		*is_alive = 0;
-	return 0;
-}
-
 SEC("raw_tp/sched_process_free")
 int on_free(__u64 *args)
 {
 	__u64 task = args[0];
 
-	bpf_map_delete_elem(&followed, &task);
+	unfollow(task);
 	bpf_map_delete_elem(&calls, &task);
 	return 0;
 }

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "lbrsnap.h"
+#include "kernel.h"
 
 static const char *tracefs_top(void)
 {

@@ -10,7 +10,7 @@
 #include <bpf/bpf.h>
 #include <bpf/btf.h>
 
-#include "lbrsnap.h"
+#include "debuginfo.h"
 
 #define MODULE_NAME_SIZE	64
 #define MAX_CALLERS		4

@@ -5,7 +5,7 @@
  */
 #include <stdlib.h>
 
-#include "lbrsnap.h"
+#include "debuginfo.h"
 
 struct unit_range {
 	Dwarf_Addr start, end;

@@ -6,7 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "lbrsnap.h"
+#include "debuginfo.h"
+#include "options.h"
+#include "targets.h"
 
 #define MAX_NEAR	5
 #define MAX_NAME	128
@@ -121,7 +123,7 @@ static bool looks_like_command(const char *name)
 	}
 
 	free(directories);
-	return found && !options.command && nr_targets;
+	return found && !options->command && nr_targets;
 }
 
 void explain_unknown_function(const char *name)

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "lbrsnap.h"
+#include "util.h"
 
 void *checked(void *allocation)
 {

@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The second stage: arm the LBR, attach the probes, and receive what they saw. */
+#ifndef LBRSNAP_CAPTURE_H
+#define LBRSNAP_CAPTURE_H
+
+#include "targets.h"
+
+/* hooks.c */
+struct bpf_program;
+
+bool hook_is_exit(enum hook hook);
+enum hook hook_at_entry(enum hook hook);
+const char *hook_name(enum hook hook);
+bool kernel_has_multi_trampolines(void);
+int hook_attach(const struct bpf_program *template, struct target **list, size_t nr,
+		enum hook hook);
+__u64 hooks_count_skipped(void);
+long long hooks_count_dropped(void);
+void hook_detach_last(void);
+void hooks_detach(void);
+
+/* kretprobes.c */
+char *kretprobe_define(const struct target *target);
+bool kretprobes_have_full_room(void);
+void kretprobes_remove(void);
+
+/* attach.c */
+int attach_targets(void);
+
+/* tasks.c */
+struct bpf_object;
+
+void tasks_choose(struct bpf_object *object, struct task_choice *choice, pid_t command_pid);
+int tasks_add_pids(const struct bpf_object *object);
+size_t tasks_count_followed(const struct bpf_object *object);
+void tasks_report_unfollowed(__u64 nr);
+void tasks_report_left_running(size_t nr);
+
+/* probes.c */
+typedef void event_handler_t(const struct event *event);
+
+bool probes_stop_early(void);
+int probes_load(pid_t command_pid, bool early, event_handler_t *handler);
+int probes_attach_at(struct target **list, size_t nr, enum hook hook);
+void probes_run(bool running);
+int probes_fd(void);
+bool probes_consume(void);
+size_t probes_count_followed(void);
+bool probes_report_losses(void);
+void probes_unload(void);
+
+/*
+ * lbr.c: the functions that arm the LBR return 0, the negative error of
+ * perf_event_open(), or -EADDRINUSE if other perf events keep ours from being
+ * scheduled.
+ */
+#define CHECK_ARMED_MS	1000
+
+int lbr_arm_task(pid_t tid);
+int lbr_arm_command(pid_t pid);
+int lbr_arm_cpus(void);
+bool lbr_has_filter(__u64 filter);
+int lbr_hotplug_fd(void);
+int lbr_keep_armed(size_t *failed_cpu);
+void lbr_disarm(void);
+
+/* diagnose.c: the caller must free each explanation. */
+const char *reason_text(int reason);
+char *diagnose_arming(int err);
+char *diagnose_loading(int err);
+char *diagnose_reading(int err);
+char *diagnose_empty_snapshot(int reason);
+
+/* check.c: the functions named kernel_*() have their answers after try_snapshot(). */
+char *try_snapshot(struct status *status);
+int check_arming(int err);
+void check_still_armed(void);
+int check_snapshots(void);
+bool kernel_stops_early(void);
+bool kernel_names_code(void);
+
+/* command.c */
+struct command {
+	pid_t pid;
+	int pidfd;
+	int gate;		/* a pipe; the child waits for a byte on it before exec() */
+};
+
+int command_prepare(struct command *command, char **argv);
+int command_start(struct command *command);
+int command_finish(struct command *command);
+
+/*
+ * session.c
+ *
+ * @fd: a descriptor that is readable while there is something to consume.
+ * @consume: handles a batch, and returns true if more may be waiting.
+ * @nr_left_running: the result of @count_followed, if the command has ended by itself.
+ */
+struct session {
+	int fd;
+	void (*run)(bool running);
+	bool (*consume)(void);
+	bool (*has_enough)(void);
+	size_t (*count_followed)(void);
+	size_t nr_left_running;
+};
+
+int session_run(struct session *session, struct command *command);
+int flush_output(void);
+
+#endif

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The running kernel's debug info and source. */
+#ifndef LBRSNAP_DEBUGINFO_H
+#define LBRSNAP_DEBUGINFO_H
+
+#include <elfutils/libdw.h>
+
+#include "kernel.h"
+
+/* debugfiles.c: these call @try_file for each candidate, until it returns true. */
+typedef bool file_trial_t(void *context, const char *path);
+
+void debugfiles_try_vmlinux(file_trial_t *try_file, void *context, const char *build_id);
+void debugfiles_try_module(file_trial_t *try_file, void *context, const char *build_id,
+			   const char *name, const char *vmlinux);
+
+/* units.c */
+struct units {
+	struct unit_range *ranges;
+	size_t nr;
+};
+
+void units_index(struct units *units, Dwarf *dwarf);
+Dwarf_Die *units_find(const struct units *units, __u64 address);
+
+/* debuginfo.c */
+int debuginfo_check(void);
+Dwarf *debuginfo_of_vmlinux(void);
+Dwarf_Die *debuginfo_unit(const struct symbol *symbol, __u64 *address);
+
+/* lines.c */
+struct frame {
+	char *function;
+	char *path;		/* the source file's path when it was compiled */
+	char *text;		/* the line's text, from BTF or from source_line() */
+	const char *file;	/* the part of @path below the top of the kernel's tree */
+	unsigned int line;
+};
+
+struct place {
+	struct frame *frames;	/* innermost first */
+	size_t nr;
+};
+
+void place_add(struct place *place, Dwarf_Die *unit, Dwarf_Die *function, const char *file,
+	       unsigned int line);
+void place_clear(struct place *place);
+const struct place *lines_find(__u64 address, const struct symbol *symbol);
+
+/* calls.c */
+bool calls_find_function(Dwarf_Die *die, const struct symbol *symbol);
+void calls_add_callees(struct strings *names, const struct symbol *symbol);
+bool calls_find_inliners(struct strings *names, const char *name);
+
+/* bpf_lines.c */
+void bpf_visit_functions(void (*visit)(void *context, __u64 start, __u32 length), void *context);
+bool bpf_line_find(struct frame *frame, __u64 address);
+
+/* source.c */
+char *source_read_line(const struct frame *frame);
+const char *source_line(struct frame *frame);
+
+#endif

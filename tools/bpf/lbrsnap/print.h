@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The last stage: print paths and causes, as text or as JSON. */
+#ifndef LBRSNAP_PRINT_H
+#define LBRSNAP_PRINT_H
+
+#include "explain.h"
+
+/* result.c */
+#define RESULT_SIZE	24
+
+const char *error_name(unsigned int error);
+bool format_result(char text[RESULT_SIZE], const struct event *event);
+const char *why_no_branches(const struct event *event, const struct path *path);
+bool branch_is_shown(const struct path *path, unsigned int i);
+
+/* report.c and json.c: with --summary, the caller must print the count before this output. */
+void print_text(FILE *out, const struct hit *hit, const struct path *path);
+void print_json(FILE *out, const struct hit *hit, const struct path *path);
+
+/* summary.c */
+void summary_add(const struct hit *hit, const struct path *path);
+void summary_print(void);
+
+/* deeper.c */
+void deeper_note(const struct event *event, const struct path *path);
+void deeper_suggest(void);
+
+#endif
