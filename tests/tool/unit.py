@@ -71,7 +71,7 @@ MISTAKES = {
     "trace f --debug-dir /nowhere": "not a directory",
     "hold": "no COMMAND",
     "hold true": "expected -- before 'true'",
-    "hold --json -- true": "only trace takes --json",
+    "hold --json -- true": "hold does not take --json",
     "doctor -- true": "runs no COMMAND",
 }
 

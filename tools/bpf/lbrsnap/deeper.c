@@ -46,7 +46,7 @@ static void suggest(struct strings *names, const char *name)
 	struct signature signature;
 
 	if (!symbol || targets_find(symbol->start) || strings_have(names, name) ||
-	    names->nr == MAX_SUGGESTED || function_is_notrace(name))
+	    names->nr == MAX_SUGGESTED || function_is_notrace(name) || targets_exclude(name))
 		return;
 
 	signature_find(&signature, symbol);

@@ -15,6 +15,7 @@
 #define SYNOPSIS							\
 	"Usage: lbrsnap why [OPTION...] [SYSCALL...] [-- COMMAND [ARG...]]\n" \
 	"       lbrsnap trace [OPTION...] FUNCTION... [-- COMMAND [ARG...]]\n" \
+	"       lbrsnap trace [OPTION...] --file|--module GLOB [-- COMMAND [ARG...]]\n" \
 	"       lbrsnap doctor\n"					\
 	"       lbrsnap hold [--filter TYPES] -- COMMAND [ARG...]\n"
 
@@ -28,6 +29,11 @@ static const char help[] = SYNOPSIS
 	"doctor  says whether this machine can take branch snapshots, and if not, why.\n"
 	"hold    keeps the LBR armed on every CPU while COMMAND, such as bpftrace, runs.\n"
 	"\n"
+	"Which functions:\n"
+	"      --file GLOB,...    those from these source files, such as fs/namespace.c\n"
+	"      --module GLOB,...  those in these modules\n"
+	"      --exclude GLOB,... not these functions or tracepoints\n"
+	"      --list             print the chosen ones, and trace nothing\n"
 	"Which calls:\n"
 	"  -x, --errors           only those that fail\n"
 	"  -e, --error ERRNO,...  only those that fail with one of these, such as EINVAL\n"
@@ -53,21 +59,26 @@ static const char help[] = SYNOPSIS
 	"      --kprobe           use kprobes, even where fexit would waste less\n"
 	"      --no-early         do not have the hook stop the LBR\n"
 	"\n"
-	"Needs root, and except for why a CPU with a Last Branch Record. The exit status is\n"
-	"COMMAND's, or 125 if lbrsnap failed, 126 if COMMAND cannot be run, 127 if it is\n"
-	"not found.\n"
+	"why takes -x, -e, -p, -c, -s, --comm, --path, --json, --no-lines, --vmlinux,\n"
+	"--debug-dir, --source-dir and --no-early.\n"
+	"\n"
+	"Needs root, and except for why and --list a CPU with a Last Branch Record. The\n"
+	"exit status is COMMAND's, or 125 if lbrsnap failed, 126 if COMMAND cannot be run,\n"
+	"127 if it is not found.\n"
 	"\n"
 	"Examples:\n"
 	"  lbrsnap why -- mount -t tmpfs -o size=12q none /mnt\n"
 	"  lbrsnap trace -xs do_prlimit -- prlimit --nofile=2000000000 true\n"
 	"  lbrsnap trace bpf --error EINVAL --inside '*map_alloc*' -- ./loader\n"
 	"  lbrsnap trace mmap --errors --summary\n"
+	"  lbrsnap trace mount -x --inside '*' --file fs/namespace.c -- mount /mnt\n"
 	"  lbrsnap hold -- bpftrace paths.bt\n";
 
 enum {
 	NOT_AN_OPTION = 1,
 	OPT_COMM = 256, OPT_ENTRY, OPT_SUMMARY, OPT_JSON, OPT_ALL, OPT_NO_LINES, OPT_VMLINUX,
 	OPT_DEBUG_DIR, OPT_SOURCE_DIR, OPT_KPROBE, OPT_NO_EARLY, OPT_PATH,
+	OPT_FILE, OPT_MODULE, OPT_EXCLUDE, OPT_LIST,
 };
 
 static const char short_options[] = "-:xe:p:c:i:j:sn:h";
@@ -92,6 +103,10 @@ static const struct option long_options[] = {
 	{ "kprobe",	no_argument,		NULL, OPT_KPROBE },
 	{ "no-early",	no_argument,		NULL, OPT_NO_EARLY },
 	{ "path",	no_argument,		NULL, OPT_PATH },
+	{ "file",	required_argument,	NULL, OPT_FILE },
+	{ "module",	required_argument,	NULL, OPT_MODULE },
+	{ "exclude",	required_argument,	NULL, OPT_EXCLUDE },
+	{ "list",	no_argument,		NULL, OPT_LIST },
 	{ "help",	no_argument,		NULL, 'h' },
 	{}
 };
@@ -181,6 +196,37 @@ static void add_inside(const char *glob)
 	strings_add(&parsed.inside, glob);
 }
 
+static void add_module(const char *glob)
+{
+	strings_add(&parsed.modules, glob);
+}
+
+static void add_excluded(const char *glob)
+{
+	strings_add(&parsed.excluded, glob);
+}
+
+/* A path may contain spaces, so those do not separate files as they do other words. */
+static void add_files(const char *list)
+{
+	char *copy = format("%s", list), *rest = copy;
+	size_t nr_before = parsed.files.nr;
+
+	while (rest) {
+		char *glob = strsep(&rest, ",\r\n");
+
+		glob += strspn(glob, " \t");
+		for (char *end = strchr(glob, '\0'); end > glob && isblank((unsigned char)end[-1]);)
+			*--end = '\0';
+		if (*glob)
+			strings_add(&parsed.files, glob);
+	}
+
+	free(copy);
+	if (parsed.files.nr == nr_before)
+		refuse("--file needs a value");
+}
+
 static const char *existing_dir(const char *path)
 {
 	struct stat info;
@@ -206,6 +252,15 @@ static void set_option(int option)
 		break;
 	case 'i':
 		add_words("--inside", optarg, add_inside);
+		break;
+	case OPT_FILE:
+		add_files(optarg);
+		break;
+	case OPT_MODULE:
+		add_words("--module", optarg, add_module);
+		break;
+	case OPT_EXCLUDE:
+		add_words("--exclude", optarg, add_excluded);
 		break;
 	case 'c':
 		parsed.count = parse_number("--count", optarg, LLONG_MAX);
@@ -239,6 +294,7 @@ static void set_option(int option)
 	parsed.kprobe |= option == OPT_KPROBE;
 	parsed.no_early |= option == OPT_NO_EARLY;
 	parsed.path |= option == OPT_PATH;
+	parsed.list |= option == OPT_LIST;
 }
 
 static const char *name_of(int option)
@@ -310,7 +366,7 @@ static void parse_verb(int argc, char **argv)
 
 static void check_combination(void)
 {
-	if (parsed.verb == TRACE && !parsed.targets.nr)
+	if (parsed.verb == TRACE && !parsed.targets.nr && !parsed.files.nr && !parsed.modules.nr)
 		refuse_with_usage("no FUNCTION to trace%s",
 				  parsed.inside.nr ? ": put it before --inside" : "");
 	if (parsed.command ? !*parsed.command : parsed.verb == HOLD)
@@ -325,6 +381,8 @@ static void check_combination(void)
 		       parsed.by_error ? "--errors" : "--inside");
 	if (parsed.no_lines && (parsed.source || parsed.vmlinux))
 		refuse("--no-lines rules out %s", parsed.source ? "--source" : "--vmlinux");
+	if (parsed.no_lines && parsed.files.nr)
+		refuse("--file needs debug info. Leave out --no-lines, or use --module.");
 }
 
 void options_parse(int argc, char **argv)

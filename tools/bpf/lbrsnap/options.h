@@ -13,6 +13,7 @@ struct options {
 	enum verb verb;
 	struct strings targets;		/* for why, the system calls */
 	struct strings inside;
+	struct strings files, modules, excluded;
 	struct strings debug_dirs;
 	struct strings as_typed;	/* every option but --inside, for deeper.c to repeat */
 	char **command;
@@ -26,6 +27,7 @@ struct options {
 	unsigned int last;
 	bool errors[MAX_ERRNO + 1];
 	bool by_error, entry, source, summary, json, all, no_lines, no_early, kprobe, path;
+	bool list;
 };
 
 extern const struct options *const options;

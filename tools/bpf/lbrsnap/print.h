@@ -17,6 +17,9 @@ bool branch_is_shown(const struct path *path, unsigned int i);
 void print_text(FILE *out, const struct hit *hit, const struct path *path);
 void print_json(FILE *out, const struct hit *hit, const struct path *path);
 
+/* list.c */
+void list_print(void);
+
 /* summary.c */
 void summary_add(const struct hit *hit, const struct path *path);
 void summary_print(void);

@@ -12,6 +12,12 @@ size_t nr_targets;
 /* How many matches of the current pattern were left out because they may have no result */
 static size_t nr_unsure;
 
+/* How many of them were left out by --exclude, and how many by --file or --module */
+static size_t nr_excluded, nr_elsewhere;
+
+/* The globs of --exclude that have left something out */
+static struct strings used_exclusions;
+
 bool target_has_result(const struct target *target)
 {
 	return target->address ? !options->entry : target->signature.result_size;
@@ -168,7 +174,8 @@ static bool is_part_of_another(const char *name)
 }
 
 /* Add the functions that match @pattern, and increase @nr_matches and @nr_added accordingly. */
-static int add_matching(const char *pattern, bool reports, size_t *nr_matches, size_t *nr_added)
+static int add_matching(const char *pattern, bool reports, bool anywhere, size_t *nr_matches,
+			size_t *nr_added)
 {
 	struct target target = { .reports = reports, .by_name = !is_glob(pattern) };
 
@@ -177,6 +184,15 @@ static int add_matching(const char *pattern, bool reports, size_t *nr_matches, s
 
 		if (!name_matches(pattern, symbol->name) || !symbol_is_function(symbol))
 			continue;
+
+		if (!anywhere && !scope_has(symbol)) {
+			nr_elsewhere++;
+			continue;
+		}
+		if (targets_exclude(symbol->name)) {
+			nr_excluded++;
+			continue;
+		}
 
 		/* foo calls foo.part.0, so tracing both would report such a call twice. */
 		if (target.by_name && !strchr(pattern, '.') && is_part_of_another(symbol->name)) {
@@ -209,7 +225,50 @@ static char *syscall_function(const char *name)
 	return format(SYSCALL_PREFIX "%s", strcasecmp(name, "umount2") ? name : "umount");
 }
 
-static int add_functions(const char *typed, bool reports)
+/* Accept bpftrace's form, tracepoint:CATEGORY:NAME, by skipping its first part. */
+static const char *tracepoint_pattern(const char *typed)
+{
+	return strchr(typed, ':') != strrchr(typed, ':') ? strchr(typed, ':') + 1 : typed;
+}
+
+/* A word of --exclude matches what it would select as a FUNCTION. */
+static bool exclusion_matches(const char *typed, const char *name)
+{
+	char *pattern, *syscall;
+	bool matches;
+
+	if (strchr(name, ':'))
+		return glob_matches(tracepoint_pattern(typed), name);
+
+	pattern = checked(strndup(typed, strcspn(typed, "(")));
+	syscall = syscall_function(pattern);
+	matches = name_matches(pattern, name) ||
+		  ((!is_glob(pattern) || !strncasecmp(pattern, "sys_", 4)) &&
+		   name_matches(syscall, name));
+	free(syscall);
+	free(pattern);
+	return matches;
+}
+
+/* Return true if --exclude leaves out the function or tracepoint @name. */
+bool targets_exclude(const char *name)
+{
+	bool found = false;
+
+	for (size_t i = 0; i < options->excluded.nr; i++) {
+		const char *glob = options->excluded.items[i];
+
+		if (!exclusion_matches(glob, name))
+			continue;
+		if (!strings_have(&used_exclusions, glob))
+			strings_add(&used_exclusions, glob);
+		found = true;
+	}
+
+	return found;
+}
+
+static int add_functions(const char *typed, bool reports, bool anywhere)
 {
 	/* Drop any parentheses, so that the user can write foo() or open(2). */
 	char *pattern = checked(strndup(typed, strcspn(typed, "(")));
@@ -218,22 +277,37 @@ static int add_functions(const char *typed, bool reports)
 	int err;
 
 	nr_unsure = 0;
-	err = add_matching(pattern, reports, &nr_matches, &nr_added);
+	nr_excluded = 0;
+	nr_elsewhere = 0;
+	err = add_matching(pattern, reports, anywhere, &nr_matches, &nr_added);
 	if (!err && (is_glob(pattern) ? !strncasecmp(pattern, "sys_", 4) : reports))
-		err = add_matching(syscall, reports, &nr_matches, &nr_added);
+		err = add_matching(syscall, reports, anywhere, &nr_matches, &nr_added);
 
-	if (!err && !nr_matches)
+	if (err || (!nr_matches && nr_excluded))
+		goto out;
+
+	/* With --inside, a name may lie elsewhere, as a system call and its callees often do. */
+	if (!nr_matches && nr_elsewhere && options->inside.nr && !is_glob(pattern)) {
+		err = add_functions(typed, reports, true);
+		goto out;
+	}
+
+	if (!nr_matches && nr_elsewhere)
+		complain("'%s' matches only functions outside %s. Widen that, or leave it out.",
+			 pattern, scope_options());
+	else if (!nr_matches)
 		explain_unknown_function(pattern);
-	else if (!err && nr_unsure && (reports || !nr_added))
+	else if (nr_unsure && (reports || !nr_added))
 		complain("left out %zu of the functions that match '%s': %s", nr_unsure, pattern,
 			 "no type or caller shows that they return a value. Try their callers.");
-	else if (!err && !nr_added)
+	else if (!nr_added)
 		complain("no function that matches '%s' returns error numbers", pattern);
 	avoid_btf_for_namesakes(first);
-
+	err = nr_added ? 0 : -1;
+out:
 	free(syscall);
 	free(pattern);
-	return err || !nr_added ? -1 : 0;
+	return err;
 }
 
 static int add_tracepoint(const char *name, bool by_name)
@@ -264,14 +338,12 @@ static int add_tracepoints(const char *pattern)
 		return -1;
 	}
 
-	/* Accept bpftrace's form, tracepoint:CATEGORY:NAME, by skipping its first part. */
-	if (strchr(pattern, ':') != strrchr(pattern, ':'))
-		pattern = strchr(pattern, ':') + 1;
-
+	pattern = tracepoint_pattern(pattern);
 	strings_add_list(&known, text);
 	for (size_t i = 0; !err && i < known.nr; i++) {
 		if (glob_matches(pattern, known.items[i])) {
-			err = add_tracepoint(known.items[i], !is_glob(pattern));
+			if (!targets_exclude(known.items[i]))
+				err = add_tracepoint(known.items[i], !is_glob(pattern));
 			found = true;
 		}
 	}
@@ -286,12 +358,38 @@ static int add_tracepoints(const char *pattern)
 int targets_add(const char *pattern, bool reports)
 {
 	if (!strchr(pattern, ':'))
-		return add_functions(pattern, reports);
-	if (!options->inside.nr)
+		return add_functions(pattern, reports, false);
+	if (!options->inside.nr && !scope_options())
 		return add_tracepoints(pattern);
 
-	complain("--inside works with functions, and %s is a tracepoint", pattern);
+	complain("%s works with functions, and %s is a tracepoint",
+		 options->inside.nr ? "--inside" : options->files.nr ? "--file" : "--module",
+		 pattern);
 	return -1;
+}
+
+/* Add all that the command line asks for. Return 0, or -1 after a complaint. */
+int targets_choose(void)
+{
+	int err = scope_load();
+
+	if (!err && !options->targets.nr)
+		err = targets_add("*", true);
+	for (size_t i = 0; !err && i < options->targets.nr; i++)
+		err = targets_add(options->targets.items[i], true);
+	if (!err && !nr_targets) {
+		complain("--exclude leaves nothing to trace. Narrow its globs.");
+		return -1;
+	}
+
+	for (size_t i = 0; !err && i < options->inside.nr; i++)
+		err = targets_add(options->inside.items[i], false);
+
+	for (size_t i = 0; !err && i < options->excluded.nr; i++)
+		if (!strings_have(&used_exclusions, options->excluded.items[i]))
+			complain("--exclude '%s' matches nothing that was chosen",
+				 options->excluded.items[i]);
+	return err;
 }
 
 void targets_free(void)

@@ -37,9 +37,20 @@ extern struct target *targets;
 extern size_t nr_targets;
 
 int targets_add(const char *pattern, bool reports);
+int targets_choose(void);
+bool targets_exclude(const char *name);
 const struct target *targets_find(__u64 address);
 bool target_has_result(const struct target *target);
 void targets_free(void);
+
+/* scope.c */
+int scope_load(void);
+bool scope_has(const struct symbol *symbol);
+const char *scope_options(void);
+
+/* files.c */
+int files_load(bool (*is_wanted)(const struct symbol *symbol));
+bool files_have(const struct symbol *symbol);
 
 /* unknown.c */
 void explain_unknown_function(const char *name);

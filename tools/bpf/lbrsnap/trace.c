@@ -54,17 +54,6 @@ static void on_event(const struct event *event)
 		print_text(stdout, &hit, &path);
 }
 
-static int find_targets(void)
-{
-	int err = 0;
-
-	for (size_t i = 0; !err && i < options->targets.nr; i++)
-		err = targets_add(options->targets.items[i], true);
-	for (size_t i = 0; !err && i < options->inside.nr; i++)
-		err = targets_add(options->inside.items[i], false);
-	return err;
-}
-
 static int print_events(struct command *command)
 {
 	struct session session = {
@@ -86,7 +75,8 @@ static int print_events(struct command *command)
 static int conclude(void)
 {
 	if (!probes_report_losses() && !nr_hits) {
-		char *names = strings_join(&options->targets, ", ");
+		char *names = options->targets.nr ? strings_join(&options->targets, ", ") :
+						    format("the functions of %s", scope_options());
 
 		if (options->command && !options->by_error && !options->comm && !options->nr_pids &&
 		    !nr_left_running)
@@ -105,16 +95,31 @@ static int conclude(void)
 	return -1;
 }
 
+static int list(void)
+{
+	int err = symbols_load();
+
+	err = err ?: debuginfo_check();
+	err = err ?: targets_choose();
+	if (!err)
+		list_print();
+
+	return err || flush_output() ? EXIT_TOOL_FAILED : 0;
+}
+
 int trace(void)
 {
 	struct command command;
 	int err, status;
 
+	if (options->list)
+		return list();
+
 	err = command_prepare(&command, options->command);
 	err = err ?: check_snapshots();
 	err = err ?: symbols_load();
 	err = err ?: debuginfo_check();
-	err = err ?: find_targets();
+	err = err ?: targets_choose();
 	err = err ?: probes_load(options->command ? command.pid : 0, kernel_stops_early(), on_event);
 	err = err ?: attach_targets();
 	err = err ?: check_arming(options->command ? lbr_arm_command(command.pid) : lbr_arm_cpus());
