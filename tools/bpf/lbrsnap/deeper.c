@@ -29,8 +29,8 @@ void deeper_note(const struct event *event, const struct path *path)
 {
 	const struct target *target = &targets[event->target];
 
-	if (!event->error || !path->nr || !path->start_is_known || path->start >= 0 ||
-	    path->interrupted || options->last)
+	if (!(event->error || zero_name(event)) || !path->nr || !path->start_is_known ||
+	    path->start >= 0 || path->interrupted || options->last)
 		return;
 
 	note(&failed, symbols_find(target->address));
@@ -118,7 +118,9 @@ void deeper_suggest(void)
 	if (!failed.nr)
 		return;
 
-	find_suggestions(&more_inside);
+	/* --inside does not go with these two. */
+	if (!options->by_null && !options->by_false)
+		find_suggestions(&more_inside);
 	if (more_inside.nr || options->filter & PERF_SAMPLE_BRANCH_ANY) {
 		complain("the records may not reach the cause in %s. To look deeper:",
 			 failed.items[0]);

@@ -60,6 +60,7 @@ union description {
 		__u32 result_at:10;	/* 1 + the result's offset in the context, or 0 */
 		__u32 is_trampoline:1;
 		__u32 is_set:1;
+		__u32 zero_fails:1;	/* for --null or --false */
 	};
 };
 
@@ -169,7 +170,7 @@ struct settings {
 	__u64 max_events;
 	__u64 name_from;	/* the lowest address that the programs name, or 0 for none */
 	__u8 early;
-	__u8 by_error;
+	__u8 only_failures;
 	__u8 inside;
 	__u8 errors[MAX_ERRNO + 1];
 };

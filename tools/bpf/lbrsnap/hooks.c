@@ -106,6 +106,7 @@ static __u32 describe(const struct target *target, enum hook hook)
 	description.errors = target->signature.errors;
 	description.result_at = result_offset(target, hook) + 1;
 	description.is_trampoline = hooks[hook].type == BPF_PROG_TYPE_TRACING;
+	description.zero_fails = target_fails_with_zero(target);
 	description.is_set = true;
 	return description.word;
 }

@@ -86,6 +86,8 @@ static void print_hit(FILE *out, const struct hit *hit)
 	fprintf(out, ",\"result_unsure\":%s", boolean(true, target->signature.result_unsure));
 	fprintf(out, ",\"errno\":%u", event->error);
 	print_member(out, ",", "error", error_name(event->error));
+	if (options->by_null || options->by_false)
+		print_member(out, ",", "failure", zero_name(event) ?: "error");
 
 	if (!options->summary) {
 		fprintf(out, ",\"pid\":%u,\"tid\":%u", event->pid, event->tid);

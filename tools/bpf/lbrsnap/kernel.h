@@ -69,6 +69,7 @@ struct signature {
 	unsigned int result_size;	/* 0 if there is no value to show */
 	bool result_signed;
 	bool result_pointer;
+	bool result_bool;
 	bool result_unsure;	/* the compiler may have left the register unset */
 	enum errors errors;
 };

@@ -37,6 +37,8 @@ static const char help[] = SYNOPSIS
 	"Which calls:\n"
 	"  -x, --errors           only those that fail\n"
 	"  -e, --error ERRNO,...  only those that fail with one of these, such as EINVAL\n"
+	"      --null             only those that return NULL; adds to -x and -e\n"
+	"      --false            only those that return false; adds to -x and -e\n"
 	"  -p, --pid PID,...      only in these processes\n"
 	"      --comm NAME        only in threads of this name\n"
 	"  -c, --count N          stop after N\n"
@@ -78,7 +80,7 @@ enum {
 	NOT_AN_OPTION = 1,
 	OPT_COMM = 256, OPT_ENTRY, OPT_SUMMARY, OPT_JSON, OPT_ALL, OPT_NO_LINES, OPT_VMLINUX,
 	OPT_DEBUG_DIR, OPT_SOURCE_DIR, OPT_KPROBE, OPT_NO_EARLY, OPT_PATH,
-	OPT_FILE, OPT_MODULE, OPT_EXCLUDE, OPT_LIST,
+	OPT_FILE, OPT_MODULE, OPT_EXCLUDE, OPT_LIST, OPT_NULL, OPT_FALSE,
 };
 
 static const char short_options[] = "-:xe:p:c:i:j:sn:h";
@@ -107,6 +109,8 @@ static const struct option long_options[] = {
 	{ "module",	required_argument,	NULL, OPT_MODULE },
 	{ "exclude",	required_argument,	NULL, OPT_EXCLUDE },
 	{ "list",	no_argument,		NULL, OPT_LIST },
+	{ "null",	no_argument,		NULL, OPT_NULL },
+	{ "false",	no_argument,		NULL, OPT_FALSE },
 	{ "help",	no_argument,		NULL, 'h' },
 	{}
 };
@@ -295,6 +299,9 @@ static void set_option(int option)
 	parsed.no_early |= option == OPT_NO_EARLY;
 	parsed.path |= option == OPT_PATH;
 	parsed.list |= option == OPT_LIST;
+	parsed.by_null |= option == OPT_NULL;
+	parsed.by_false |= option == OPT_FALSE;
+	parsed.only_failures = parsed.by_error || parsed.by_null || parsed.by_false;
 }
 
 static const char *name_of(int option)
@@ -366,6 +373,8 @@ static void parse_verb(int argc, char **argv)
 
 static void check_combination(void)
 {
+	const char *by_zero = parsed.by_null ? "--null" : parsed.by_false ? "--false" : NULL;
+
 	if (parsed.verb == TRACE && !parsed.targets.nr && !parsed.files.nr && !parsed.modules.nr)
 		refuse_with_usage("no FUNCTION to trace%s",
 				  parsed.inside.nr ? ": put it before --inside" : "");
@@ -379,6 +388,11 @@ static void check_combination(void)
 	if (parsed.entry && (parsed.by_error || parsed.inside.nr))
 		refuse("at --entry no error is known yet. Leave out %s, or --entry.",
 		       parsed.by_error ? "--errors" : "--inside");
+	if (parsed.entry && by_zero)
+		refuse("at --entry no result is known yet. Leave out %s, or --entry.", by_zero);
+	if (parsed.inside.nr && by_zero)
+		refuse("--inside follows only error numbers. Leave it out, and %s %s.",
+		       "name the callees as FUNCTION to see them with", by_zero);
 	if (parsed.no_lines && (parsed.source || parsed.vmlinux))
 		refuse("--no-lines rules out %s", parsed.source ? "--source" : "--vmlinux");
 	if (parsed.no_lines && parsed.files.nr)

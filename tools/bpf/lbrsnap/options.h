@@ -27,7 +27,8 @@ struct options {
 	unsigned int last;
 	bool errors[MAX_ERRNO + 1];
 	bool by_error, entry, source, summary, json, all, no_lines, no_early, kprobe, path;
-	bool list;
+	bool list, by_null, by_false;
+	bool only_failures;		/* whether any of the three by_* is set */
 };
 
 extern const struct options *const options;

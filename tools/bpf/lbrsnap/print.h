@@ -9,6 +9,7 @@
 #define RESULT_SIZE	24
 
 const char *error_name(unsigned int error);
+const char *zero_name(const struct event *event);
 bool format_result(char text[RESULT_SIZE], const struct event *event);
 const char *why_no_branches(const struct event *event, const struct path *path);
 bool branch_is_shown(const struct path *path, unsigned int i);

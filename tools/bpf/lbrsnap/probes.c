@@ -34,7 +34,7 @@ static void set_settings(struct settings *settings, bool early)
 	settings->max_events = options->count;
 	settings->early = early;
 	settings->name_from = kernel_names_code() ? symbols_end_of_vmlinux() : 0;
-	settings->by_error = options->by_error;
+	settings->only_failures = options->only_failures;
 	settings->inside = options->inside.nr > 0;
 	for (int i = 0; i <= MAX_ERRNO; i++)
 		settings->errors[i] = options->errors[i];

@@ -21,7 +21,7 @@ static void print_title(FILE *out, const struct hit *hit)
 		fputs(target->address ? " was called" : " was hit", out);
 
 	if (has_result)
-		fprintf(out, " %s", result);
+		fprintf(out, " %s", zero_name(event) ?: result);
 	if (error_name(event->error))
 		fprintf(out, " (%s)", error_name(event->error));
 	if (has_result && target->signature.result_unsure)

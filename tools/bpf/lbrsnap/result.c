@@ -24,6 +24,18 @@ const char *error_name(unsigned int error)
 	return error ? strerrorname_np(error) : NULL;
 }
 
+/* Return "NULL" or "false" if the call failed in that way and the user asked for it, or NULL. */
+const char *zero_name(const struct event *event)
+{
+	const struct target *target = &targets[event->target];
+
+	if (!target_fails_with_zero(target))
+		return NULL;
+	if (target->signature.result_pointer)
+		return event->result ? NULL : "NULL";
+	return (__u8)event->result ? NULL : "false";
+}
+
 /*
  * Write the function's result into @text, or return false if there is none to show. A
  * summary groups calls by their error, so it shows no other result.
@@ -36,7 +48,7 @@ bool format_result(char text[RESULT_SIZE], const struct event *event)
 	__u64 shifted;
 
 	if (!target_has_result(target) || !signature->result_size ||
-	    (options->summary && !event->error))
+	    (options->summary && !event->error && !zero_name(event)))
 		return false;
 
 	/* If the result is narrower than the register, the upper bits are undefined. */

@@ -23,6 +23,29 @@ bool target_has_result(const struct target *target)
 	return target->address ? !options->entry : target->signature.result_size;
 }
 
+/* Return true if --null or --false applies to @target. */
+bool target_fails_with_zero(const struct target *target)
+{
+	return (options->by_null && target->signature.result_pointer) ||
+	       (options->by_false && target->signature.result_bool);
+}
+
+static bool can_fail(const struct target *target)
+{
+	return target_fails_with_zero(target) ||
+	       (target->signature.errors && (options->by_error || !options->only_failures));
+}
+
+/* Name the types of results in which the options look for a failure. */
+static const char *failing_results(void)
+{
+	if (options->by_error || !options->only_failures)
+		return options->by_false ? "error numbers or bools" : "error numbers";
+	if (options->by_null)
+		return options->by_false ? "pointers or bools" : "pointers";
+	return "bools";
+}
+
 const struct target *targets_find(__u64 address)
 {
 	for (size_t i = 0; i < nr_targets; i++)
@@ -116,32 +139,44 @@ static void avoid_btf_for_namesakes(size_t first)
 	free(list);
 }
 
+static const char *other_way(const struct target *target)
+{
+	if (!target->reports)
+		return "its caller";
+	if (target->signature.result_bool)
+		return "--false";
+	if (target->signature.result_pointer)
+		return "--null";
+	return target->signature.errors ? "--errors" : "its caller";
+}
+
 /* Return 1 if @symbol was added, 0 if it is an unsuitable match of a glob, or -1 on error. */
 static int add_function(const struct symbol *symbol, struct target target)
 {
-	const char *obstacle = NULL;
+	bool must_fail = options->only_failures || !target.reports;
+	const char *verb = target.reports ? "trace" : "watch";
 
 	target.name = (char *)symbol->name;
 	target.address = symbol->start;
 	signature_find(&target.signature, symbol);
 
 	/* Another variant of the same function may still be of use. */
-	if (target.signature.result_unsure && (options->by_error || !target.reports)) {
+	if (target.signature.result_unsure && must_fail) {
 		nr_unsure++;
 		return 0;
 	}
 
-	if (would_recurse(symbol->name))
-		obstacle = "a probe there would crash the kernel. Try its caller.";
-	else if (!target.signature.errors && (options->by_error || !target.reports))
-		obstacle = "it returns no error numbers. Try its caller.";
-
-	if (!obstacle)
+	if (!would_recurse(symbol->name) && (!must_fail || can_fail(&target)))
 		return add(&target) ?: 1;
 	if (!target.by_name)
 		return 0;
 
-	complain("cannot %s %s: %s", target.reports ? "trace" : "watch", symbol->name, obstacle);
+	if (would_recurse(symbol->name))
+		complain("cannot %s %s: a probe there would crash the kernel. Try its caller.",
+			 verb, symbol->name);
+	else
+		complain("cannot %s %s: it returns no %s. Try %s.", verb, symbol->name,
+			 failing_results(), other_way(&target));
 	return -1;
 }
 
@@ -301,7 +336,7 @@ static int add_functions(const char *typed, bool reports, bool anywhere)
 		complain("left out %zu of the functions that match '%s': %s", nr_unsure, pattern,
 			 "no type or caller shows that they return a value. Try their callers.");
 	else if (!nr_added)
-		complain("no function that matches '%s' returns error numbers", pattern);
+		complain("no function that matches '%s' returns %s", pattern, failing_results());
 	avoid_btf_for_namesakes(first);
 	err = nr_added ? 0 : -1;
 out:
@@ -319,10 +354,15 @@ static int add_tracepoint(const char *name, bool by_name)
 			.result_size = sizeof(long), .result_signed = true, .errors = ERRORS_LONG,
 		};
 
-	if (!options->by_error || target.signature.errors)
+	if (!options->only_failures || can_fail(&target))
 		return add(&target);
 
-	complain("%s has no result for --errors. Of tracepoints, syscalls:sys_exit_* do.", name);
+	if (options->by_error)
+		complain("%s has no result for --errors. Of tracepoints, syscalls:sys_exit_* do.",
+			 name);
+	else
+		complain("%s is a tracepoint, and returns no %s. Name a function.", name,
+			 failing_results());
 	return -1;
 }
 

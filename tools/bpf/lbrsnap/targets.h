@@ -41,6 +41,7 @@ int targets_choose(void);
 bool targets_exclude(const char *name);
 const struct target *targets_find(__u64 address);
 bool target_has_result(const struct target *target);
+bool target_fails_with_zero(const struct target *target);
 void targets_free(void);
 
 /* scope.c */

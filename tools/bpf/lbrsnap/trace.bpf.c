@@ -125,7 +125,14 @@ static __always_inline void read_result(struct event *event, union description h
 
 static __always_inline bool result_is_wanted(const struct event *event)
 {
-	return !settings.by_error || settings.errors[event->error & MAX_ERRNO];
+	return !settings.only_failures || settings.errors[event->error & MAX_ERRNO];
+}
+
+/* Only the lowest byte of a bool is defined. */
+static __always_inline bool is_failing_zero(const struct event *event, union description hook)
+{
+	return hook.zero_fails &&
+	       !(hook.errors == ERRORS_POINTER ? event->result : (__u8)event->result);
 }
 
 /*
@@ -274,7 +281,7 @@ static __always_inline void handle_hit(struct event *event, long size, void *ctx
 		return;
 
 	read_result(event, hook, ctx);
-	reports = hook.reports && result_is_wanted(event);
+	reports = hook.reports && (result_is_wanted(event) || is_failing_zero(event, hook));
 	outbox->nested.task = task;
 	outbox->nested.reports = reports;
 	outbox->nested.first = 0;

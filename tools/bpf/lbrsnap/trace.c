@@ -78,8 +78,8 @@ static int conclude(void)
 		char *names = options->targets.nr ? strings_join(&options->targets, ", ") :
 						    format("the functions of %s", scope_options());
 
-		if (options->command && !options->by_error && !options->comm && !options->nr_pids &&
-		    !nr_left_running)
+		if (options->command && !options->only_failures && !options->comm &&
+		    !options->nr_pids && !nr_left_running)
 			complain("the command did not call %s, unless it is inlined there", names);
 		else
 			complain("no call of %s matched", names);

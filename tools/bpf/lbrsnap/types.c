@@ -141,6 +141,8 @@ static void describe_result(struct signature *signature, const struct btf *btf, 
 		describe_integer(signature, type->size, btf_int_encoding(type) & BTF_INT_SIGNED);
 	else if (btf_is_any_enum(type))
 		describe_integer(signature, type->size, btf_kflag(type));
+
+	signature->result_bool = btf_is_int(type) && btf_int_encoding(type) & BTF_INT_BOOL;
 }
 
 /* Return false if there is no debug info for a C function at @symbol. */
@@ -166,6 +168,7 @@ static bool describe_from_dwarf(struct signature *signature, const struct symbol
 		 dwarf_tag(&type) == DW_TAG_enumeration_type)
 		describe_integer(signature, dwarf_bytesize(&type),
 				 encoding == DW_ATE_signed || encoding == DW_ATE_signed_char);
+	signature->result_bool = encoding == DW_ATE_boolean;
 	return true;
 }
 
