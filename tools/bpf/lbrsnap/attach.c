@@ -66,9 +66,10 @@ static bool takes_shared_trampoline(const struct target *target)
 	return takes_trampoline(target) && !target->signature.btf_fd;
 }
 
-static bool takes_any_hook(const struct target *target __unused)
+/* A kretprobe cannot see the arguments, so for those a link of its own is worth the time. */
+static bool takes_shared_kprobe(const struct target *target)
 {
-	return true;
+	return !options->args || options->entry || !takes_trampoline(target);
 }
 
 static size_t count_unattached(void)
@@ -120,12 +121,13 @@ static int attach_each(void)
 {
 	/* Without an early stop, kprobe.multi wastes nearly the whole ring. */
 	bool may_use_multi = probes_stop_early() && kernel_has_struct("fprobe");
-	bool multi_has_room = may_use_multi && (options->entry || kernel_has_struct("fprobe_hlist"));
+	bool multi_has_room = may_use_multi &&
+			      (options->entry || kernel_has_struct("fprobe_hlist"));
 
 	if (nr_targets >= MANY && kernel_has_multi_trampolines())
 		attach_together(takes_shared_trampoline, 2, HOOK_FEXIT_MULTI);
 	if (may_use_multi && count_unattached() >= (multi_has_room ? MANY : MANY_FOR_ROOM))
-		attach_together(takes_any_hook, multi_has_room ? 2 : MANY_FOR_ROOM,
+		attach_together(takes_shared_kprobe, multi_has_room ? 2 : MANY_FOR_ROOM,
 				HOOK_KRETPROBE_MULTI);
 
 	for (struct target *target = targets; target < targets + nr_targets; target++) {

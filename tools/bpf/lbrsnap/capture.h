@@ -14,6 +14,7 @@ const char *hook_name(enum hook hook);
 bool kernel_has_multi_trampolines(void);
 int hook_attach(const struct bpf_program *template, struct target **list, size_t nr,
 		enum hook hook);
+unsigned int hook_above_offset(const struct target *target);
 __u64 hooks_count_skipped(void);
 long long hooks_count_dropped(void);
 void hook_detach_last(void);
@@ -26,6 +27,37 @@ void kretprobes_remove(void);
 
 /* attach.c */
 int attach_targets(void);
+
+/* details.c: an event has each of these parts only if the options ask for it. */
+struct event_layout details_layout(void);
+const struct args *details_args(const struct event *event);
+const struct user_stack *details_user_stack(const struct event *event);
+
+/* params.c */
+enum param_kind {
+	PARAM_UNKNOWN,		/* a struct, or a value that the hook does not have */
+	PARAM_SIGNED,
+	PARAM_UNSIGNED,
+	PARAM_BOOL,
+	PARAM_POINTER,
+	PARAM_STRING,
+};
+
+struct param {
+	char *name;
+	enum param_kind kind;
+	unsigned int size;
+};
+
+struct params {
+	struct param list[MAX_ARGS];
+	unsigned int nr;
+	struct context_layout layout;
+	const char *why_none;	/* why the arguments cannot be shown, or NULL */
+	bool is_syscall;
+};
+
+const struct params *params_of(const struct target *target);
 
 /* tasks.c */
 struct bpf_object;

@@ -58,7 +58,6 @@ union description {
 		__u32 reports:1;
 		__u32 errors:3;
 		__u32 result_at:10;	/* 1 + the result's offset in the context, or 0 */
-		__u32 is_trampoline:1;
 		__u32 is_set:1;
 		__u32 zero_fails:1;	/* for --null or --false */
 	};
@@ -99,8 +98,9 @@ struct event {
 #define MAX_DEPTH	64
 
 /*
- * With --inside, each event has this longer form, and a watched function that fails sends
- * one too. A task numbers the failures of one outermost call in the order of their returns.
+ * With --inside or --stack, each event has this longer form. With --inside, a watched
+ * function that fails sends one too, and a task numbers the failures of one outermost call
+ * in the order of their returns.
  *
  * @frames: the return addresses on the stack, innermost first, and then zeros.
  * @above: the two words above a trampoline's frame, one of which is the return address.
@@ -116,6 +116,47 @@ struct nested_event {
 	__u32 first;
 	__u32 number;
 	__u32 reports;
+};
+
+#define MAX_ARGS	12
+#define MAX_STRINGS	4
+#define STRING_SIZE	256
+#define MAX_USER_FRAMES	64
+
+/* @sizes has the size of each string with its NUL, or a negative error number. */
+struct args {
+	__u64 values[MAX_ARGS];
+	__s16 sizes[MAX_STRINGS];
+	char strings[MAX_STRINGS][STRING_SIZE];
+};
+
+/* @frames has the address in user space and then its return addresses, followed by zeros. */
+struct user_stack {
+	__u64 frames[MAX_USER_FRAMES];
+};
+
+/* The optional parts follow the event at these offsets, which are 0 for those that are absent. */
+struct event_layout {
+	__u32 is_nested;
+	__u32 args_at;
+	__u32 user_stack_at;
+	__u32 size;
+};
+
+/*
+ * The offsets at which a target's hook has things in its context.
+ *
+ * @above_at: that of the words for nested_event's @above, or 0 if there is no trampoline.
+ * @is_behind_pointer: whether the offsets of the arguments count from where the pointer
+ *   at @pointer_at points instead, as they do for a system call.
+ */
+struct context_layout {
+	__u16 arg_at[MAX_ARGS];
+	__u16 string_at[MAX_STRINGS];
+	__u16 nr_strings;
+	__u16 above_at;
+	__u16 pointer_at;
+	__u16 is_behind_pointer;
 };
 
 /* The kernel's name for an address outside vmlinux, as in "name+0x1d/0x2a0 [module]" */
@@ -169,6 +210,7 @@ struct task_choice {
 struct settings {
 	__u64 max_events;
 	__u64 name_from;	/* the lowest address that the programs name, or 0 for none */
+	struct event_layout event;
 	__u8 early;
 	__u8 only_failures;
 	__u8 inside;

@@ -97,6 +97,18 @@ static int result_offset(const struct target *target, enum hook hook)
 	return hook == HOOK_TRACEPOINT ? SYSCALL_RESULT_OFFSET : offsetof(struct pt_regs, rax);
 }
 
+/*
+ * A trampoline has the arguments, the result if it calls the function itself, and the saved
+ * frame pointer. Return the offset of the words above those, or 0 for other hooks.
+ */
+unsigned int hook_above_offset(const struct target *target)
+{
+	if (hooks[target->hook].type != BPF_PROG_TYPE_TRACING)
+		return 0;
+
+	return (target->signature.arg_slots + hook_is_exit(target->hook) + 1) * sizeof(__u64);
+}
+
 static __u32 describe(const struct target *target, enum hook hook)
 {
 	union description description = {};
@@ -105,7 +117,6 @@ static __u32 describe(const struct target *target, enum hook hook)
 	description.reports = target->reports;
 	description.errors = target->signature.errors;
 	description.result_at = result_offset(target, hook) + 1;
-	description.is_trampoline = hooks[hook].type == BPF_PROG_TYPE_TRACING;
 	description.zero_fails = target_fails_with_zero(target);
 	description.is_set = true;
 	return description.word;

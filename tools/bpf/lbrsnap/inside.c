@@ -4,42 +4,20 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "capture.h"
 #include "explain.h"
 #include "options.h"
 
 /* The newest failures of all tasks are kept, and each overwrites the oldest. */
 #define MAX_KEPT	16384
 
-static struct nested_event *kept;
+static void *kept;
 static __u64 nr_kept, nr_forgotten;
 
-/*
- * The return addresses of a call's stack, without those of the tracer. @nr_probed has for
- * each how many of the functions below it were entered through a probe's call.
- */
-struct stack {
-	__u64 frames[MAX_FRAMES + 1];
-	__u8 nr_probed[MAX_FRAMES + 1];
-	size_t nr;
-};
-
-static void read_stack(struct stack *stack, const struct nested_event *call)
+/* The size of an event depends on the options. */
+static struct nested_event *kept_at(__u64 position)
 {
-	*stack = (struct stack){};
-
-	for (size_t i = 0; i < MAX_FRAMES && call->frames[i]; i++) {
-		__u64 frame = call->frames[i];
-
-		stack->nr_probed[stack->nr] += path_is_probes_call(frame, &call->event);
-
-		/* Some hooks give their first frame twice. */
-		if (path_is_tracers_frame(frame, &call->event) ||
-		    (stack->nr == 1 && frame == stack->frames[0]))
-			continue;
-
-		stack->frames[stack->nr++] = frame;
-		stack->nr_probed[stack->nr] = stack->nr_probed[stack->nr - 1];
-	}
+	return kept + position % MAX_KEPT * details_layout().size;
 }
 
 /* Cut @inner off where @outer begins. Return false if it does not reach that far. */
@@ -57,24 +35,13 @@ static bool cut_at(struct stack *inner, const struct stack *outer)
 	return false;
 }
 
-/*
- * An unwinder that follows frame pointers skips the caller of a function that has a
- * trampoline. Put the callee's back. Return false if one further up is missing too.
- */
+/* Put back the callee's caller if it is missing. Return false if one further up is missing too. */
 static bool restore_caller(struct stack *stack, const struct nested_event *callee)
 {
-	__u64 caller = callee->above[path_is_probes_call(callee->above[0], &callee->event)];
-
-	if (!caller || caller == stack->frames[0] || path_is_tracers_frame(caller, &callee->event))
-		return true;
+	unsigned int nr_probed = stack->nr_probed[stack->nr];
 
 	/* The callee and the function that the stack was cut at account for two. */
-	if (stack->nr_probed[stack->nr] > 2)
-		return false;
-
-	memmove(stack->frames + 1, stack->frames, stack->nr++ * sizeof(caller));
-	stack->frames[0] = caller;
-	return true;
+	return !stack_restore_caller(stack, callee) || nr_probed <= 2;
 }
 
 static enum blame blame(const struct nested_event *callee, const struct nested_event *caller)
@@ -88,8 +55,8 @@ static enum blame blame(const struct nested_event *callee, const struct nested_e
 	struct stack between, outer;
 	struct path path;
 
-	read_stack(&between, callee);
-	read_stack(&outer, caller);
+	stack_read(&between, callee);
+	stack_read(&outer, caller);
 	if (!cut_at(&between, &outer) || !restore_caller(&between, callee))
 		return MAY_BE_CAUSE;
 
@@ -123,7 +90,7 @@ static __s64 find_callee(const struct nested_event *caller, __s64 at, bool *is_s
 	__u32 end = caller->number;
 
 	while (end > caller->first && --at >= oldest) {
-		const struct nested_event *callee = &kept[at % MAX_KEPT];
+		const struct nested_event *callee = kept_at(at);
 		enum blame verdict;
 
 		if (callee->task != caller->task || callee->number != end - 1)
@@ -154,7 +121,7 @@ static void explain(struct hit *hit, const struct nested_event *call)
 		if (!is_sure)
 			hit->rivals[hit->nr_rivals++] = &call->event;
 
-		call = &kept[at % MAX_KEPT];
+		call = kept_at(at);
 		hit->event = &call->event;
 	}
 }
@@ -172,12 +139,12 @@ bool inside_take(struct hit *hit, const struct event *event)
 		return true;
 
 	/* Free the slot that this call takes, so that @hit cannot point to it. */
-	kept = kept ?: checked(calloc(MAX_KEPT, sizeof(*kept)));
-	kept[nr_kept % MAX_KEPT].task = 0;
+	kept = kept ?: checked(calloc(MAX_KEPT, details_layout().size));
+	kept_at(nr_kept)->task = 0;
 	if (call->reports)
 		explain(hit, call);
 	if (event->error)
-		kept[nr_kept++ % MAX_KEPT] = *call;
+		memcpy(kept_at(nr_kept++), call, details_layout().size);
 
 	return call->reports;
 }

@@ -39,7 +39,8 @@ static void print_frames(FILE *out, const char *name, const struct place *place)
 	fputc(']', out);
 }
 
-static void print_end(FILE *out, __u64 address, const struct symbol *symbol)
+/* For a return address, @is_return selects the lines of the call before it. */
+static void print_end(FILE *out, __u64 address, const struct symbol *symbol, bool is_return)
 {
 	/* Print the address as a string, because many JSON parsers round large numbers. */
 	fprintf(out, "{\"address\":\"0x%llx\"", address);
@@ -49,7 +50,7 @@ static void print_end(FILE *out, __u64 address, const struct symbol *symbol)
 	else
 		fputs(",\"offset\":null", out);
 	print_member(out, ",", "module", symbol ? symbol->module : NULL);
-	print_frames(out, "frames", lines_find(address, symbol));
+	print_frames(out, "frames", lines_find(address - is_return, symbol));
 	fputc('}', out);
 }
 
@@ -59,9 +60,9 @@ static void print_branch(FILE *out, const struct path *path, unsigned int i)
 	const struct perf_branch_entry *record = &branch->record;
 
 	fputs("{\"from\":", out);
-	print_end(out, record->from, branch->from);
+	print_end(out, record->from, branch->from, false);
 	fputs(",\"to\":", out);
-	print_end(out, record->to, branch->to);
+	print_end(out, record->to, branch->to, false);
 	print_frames(out, "merged", merged_find(path, i));
 
 	if (!options->summary) {
@@ -118,11 +119,53 @@ static void print_path(FILE *out, const struct event *event, const struct path *
 	free(filter);
 }
 
+static void print_stack(FILE *out, const struct event *event)
+{
+	struct stack stack;
+
+	stack_of_event(&stack, event);
+	fputs(",\"stack\":[", out);
+	for (size_t i = 0; i < stack.nr; i++) {
+		fputs(i ? "," : "", out);
+		print_end(out, stack.frames[i], loaded_find(stack.frames[i], event), true);
+	}
+	fputc(']', out);
+}
+
+static void print_user_stack(FILE *out, const struct event *event)
+{
+	struct user_frame frame;
+
+	fputs(",\"user_stack\":[", out);
+	for (unsigned int i = 0; user_find(&frame, event, details_user_stack(event), i); i++) {
+		fprintf(out, "%s{\"address\":\"0x%llx\"", i ? "," : "", frame.address);
+		print_member(out, ",", "symbol", frame.symbol);
+		fprintf(out, frame.symbol ? ",\"offset\":%llu" : ",\"offset\":null", frame.offset);
+		print_member(out, ",", "file", frame.file);
+		fprintf(out, frame.file ? ",\"file_offset\":%llu}" : ",\"file_offset\":null}",
+			frame.file_offset);
+	}
+	fputc(']', out);
+}
+
+static void print_details(FILE *out, const struct event *event)
+{
+	if (options->time)
+		fprintf(out, ",\"time\":\"%llu\"", wall_clock_ns(event));
+	if (options->args)
+		args_print_json(out, event);
+	if (options->stack)
+		print_stack(out, event);
+	if (options->user_stack)
+		print_user_stack(out, event);
+}
+
 void print_json(FILE *out, const struct hit *hit, const struct path *path)
 {
 	struct path rivals_path;
 
 	print_hit(out, hit);
+	print_details(out, hit->event);
 	print_path(out, hit->event, path);
 
 	fputs(",\"rivals\":[", out);

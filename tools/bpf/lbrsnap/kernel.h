@@ -62,7 +62,11 @@ enum evidence callers_examine(const struct symbol *function,
 			      bool (*has_result)(const struct symbol *caller));
 
 /* types.c */
+struct btf;
+
 struct signature {
+	const struct btf *btf;
+	__u32 prototype;	/* in @btf, or 0 if the parameters may not be as declared */
 	__u32 btf_id;		/* 0 if fentry and fexit cannot be used */
 	int btf_fd;		/* of a module's BTF, or 0 */
 	unsigned int arg_slots;
@@ -75,6 +79,7 @@ struct signature {
 };
 
 void signature_find(struct signature *signature, const struct symbol *symbol);
+const struct btf *kernel_btf(void);
 bool kernel_has_struct(const char *name);
 int kernel_enum_value(const char *type, const char *name);
 

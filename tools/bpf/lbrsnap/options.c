@@ -50,6 +50,10 @@ static const char help[] = SYNOPSIS
 	"      --path             why: show every branch of each failing call\n"
 	"  -s, --source           show each branch's line of source\n"
 	"  -n, --last N           show only the newest N branches\n"
+	"      --args             show each call's arguments\n"
+	"      --time             show the time of each call\n"
+	"      --stack            show the kernel's stack\n"
+	"      --user-stack       show the process's stack\n"
 	"      --summary          group equal paths, and count them\n"
 	"      --json             print one object a line\n"
 	"      --all              show the tracer's own records too\n"
@@ -80,7 +84,8 @@ enum {
 	NOT_AN_OPTION = 1,
 	OPT_COMM = 256, OPT_ENTRY, OPT_SUMMARY, OPT_JSON, OPT_ALL, OPT_NO_LINES, OPT_VMLINUX,
 	OPT_DEBUG_DIR, OPT_SOURCE_DIR, OPT_KPROBE, OPT_NO_EARLY, OPT_PATH,
-	OPT_FILE, OPT_MODULE, OPT_EXCLUDE, OPT_LIST, OPT_NULL, OPT_FALSE,
+	OPT_FILE, OPT_MODULE, OPT_EXCLUDE, OPT_LIST, OPT_NULL, OPT_FALSE, OPT_ARGS, OPT_TIME,
+	OPT_STACK, OPT_USER_STACK,
 };
 
 static const char short_options[] = "-:xe:p:c:i:j:sn:h";
@@ -111,6 +116,10 @@ static const struct option long_options[] = {
 	{ "list",	no_argument,		NULL, OPT_LIST },
 	{ "null",	no_argument,		NULL, OPT_NULL },
 	{ "false",	no_argument,		NULL, OPT_FALSE },
+	{ "args",	no_argument,		NULL, OPT_ARGS },
+	{ "time",	no_argument,		NULL, OPT_TIME },
+	{ "stack",	no_argument,		NULL, OPT_STACK },
+	{ "user-stack",	no_argument,		NULL, OPT_USER_STACK },
 	{ "help",	no_argument,		NULL, 'h' },
 	{}
 };
@@ -299,6 +308,10 @@ static void set_option(int option)
 	parsed.no_early |= option == OPT_NO_EARLY;
 	parsed.path |= option == OPT_PATH;
 	parsed.list |= option == OPT_LIST;
+	parsed.args |= option == OPT_ARGS;
+	parsed.time |= option == OPT_TIME;
+	parsed.stack |= option == OPT_STACK;
+	parsed.user_stack |= option == OPT_USER_STACK;
 	parsed.by_null |= option == OPT_NULL;
 	parsed.by_false |= option == OPT_FALSE;
 	parsed.only_failures = parsed.by_error || parsed.by_null || parsed.by_false;
@@ -382,7 +395,8 @@ static void check_combination(void)
 		refuse_with_usage("no COMMAND to run");
 	if (parsed.verb == WHY && !parsed.command && !parsed.nr_pids && !parsed.comm &&
 	    !parsed.targets.nr && !parsed.by_error)
-		refuse_with_usage("why needs a COMMAND, or one of --pid, --comm, --error and SYSCALL");
+		refuse_with_usage("why needs a COMMAND, or one of %s",
+				  "--pid, --comm, --error and SYSCALL");
 	if (parsed.command && parsed.verb == DOCTOR)
 		refuse_with_usage("doctor runs no COMMAND");
 	if (parsed.entry && (parsed.by_error || parsed.inside.nr))
@@ -393,6 +407,9 @@ static void check_combination(void)
 	if (parsed.inside.nr && by_zero)
 		refuse("--inside follows only error numbers. Leave it out, and %s %s.",
 		       "name the callees as FUNCTION to see them with", by_zero);
+	if (parsed.summary && (parsed.args || parsed.time))
+		refuse("--summary shows no single calls. Leave out %s, or --summary.",
+		       parsed.args ? "--args" : "--time");
 	if (parsed.no_lines && (parsed.source || parsed.vmlinux))
 		refuse("--no-lines rules out %s", parsed.source ? "--source" : "--vmlinux");
 	if (parsed.no_lines && parsed.files.nr)

@@ -27,7 +27,7 @@ struct options {
 	unsigned int last;
 	bool errors[MAX_ERRNO + 1];
 	bool by_error, entry, source, summary, json, all, no_lines, no_early, kprobe, path;
-	bool list, by_null, by_false;
+	bool list, by_null, by_false, args, time, stack, user_stack;
 	bool only_failures;		/* whether any of the three by_* is set */
 };
 

@@ -32,6 +32,7 @@ bool probes_stop_early(void)
 static void set_settings(struct settings *settings, bool early)
 {
 	settings->max_events = options->count;
+	settings->event = details_layout();
 	settings->early = early;
 	settings->name_from = kernel_names_code() ? symbols_end_of_vmlinux() : 0;
 	settings->only_failures = options->only_failures;
@@ -40,11 +41,17 @@ static void set_settings(struct settings *settings, bool early)
 		settings->errors[i] = options->errors[i];
 }
 
+static bool needs_layouts(void)
+{
+	return options->args || details_layout().is_nested;
+}
+
 static void leave_out_unused(bool follows)
 {
 	bool has_modules = !access("/proc/modules", F_OK);
 
 	bpf_map__set_max_entries(bpf->maps.calls, options->inside.nr ? MAX_CALLS : 1);
+	bpf_map__set_max_entries(bpf->maps.layouts, needs_layouts() ? nr_targets : 1);
 	bpf_program__set_autoload(bpf->progs.on_entry, options->inside.nr);
 	bpf_program__set_autoload(bpf->progs.on_free, follows || options->inside.nr);
 	bpf_program__set_autoload(bpf->progs.on_module_load, has_modules);
@@ -92,6 +99,19 @@ int probes_load(pid_t command_pid, bool early, event_handler_t *handler)
 	return err;
 }
 
+static void store_layout(const struct target *target)
+{
+	struct context_layout layout = {};
+	__u32 index = target - targets;
+
+	if (options->args)
+		layout = params_of(target)->layout;
+	layout.above_at = hook_above_offset(target);
+
+	/* This cannot fail, because the array has a slot for each target. */
+	bpf_map_update_elem(bpf_map__fd(bpf->maps.layouts), &index, &layout, BPF_ANY);
+}
+
 /* Attach one link to all of @list. Return 0 or a negative error number. */
 int probes_attach_at(struct target **list, size_t nr, enum hook hook)
 {
@@ -106,6 +126,8 @@ int probes_attach_at(struct target **list, size_t nr, enum hook hook)
 	for (size_t i = 0; !err && i < nr; i++) {
 		list[i]->hook = hook;
 		list[i]->is_attached = true;
+		if (needs_layouts())
+			store_layout(list[i]);
 	}
 	return err;
 }

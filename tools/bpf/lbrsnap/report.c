@@ -1,11 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Print one hit and the branches that led to it, as text. */
+#include <time.h>
 
+#include "capture.h"
 #include "options.h"
 #include "print.h"
 
 #define SOURCE_WIDTH	38
 #define INDENT		"      "
+
+static void print_time(FILE *out, const struct event *event)
+{
+	__u64 ns = wall_clock_ns(event);
+	time_t seconds = ns / NS_PER_SECOND;
+	struct tm local = {};
+
+	localtime_r(&seconds, &local);
+	fprintf(out, "%02d:%02d:%02d.%06llu ", local.tm_hour, local.tm_min, local.tm_sec,
+		ns % NS_PER_SECOND / 1000);
+}
 
 static void print_title(FILE *out, const struct hit *hit)
 {
@@ -14,6 +27,8 @@ static void print_title(FILE *out, const struct hit *hit)
 	char result[RESULT_SIZE];
 	bool has_result = format_result(result, event);
 
+	if (options->time)
+		print_time(out, event);
 	print_escaped(out, target->name);
 	if (target_has_result(target))
 		fputs(" returned", out);
@@ -145,12 +160,63 @@ static void print_path(FILE *out, const struct event *event, const struct path *
 	print_notes(out, event, path);
 }
 
+static void print_stack(FILE *out, const struct event *event)
+{
+	struct stack stack;
+
+	stack_of_event(&stack, event);
+	fputs(stack.nr ? "  kernel stack:\n" : "  no kernel stack\n", out);
+	for (size_t i = 0; i < stack.nr; i++) {
+		const struct symbol *symbol = loaded_find(stack.frames[i], event);
+
+		fputs("    ", out);
+		print_address(out, stack.frames[i], symbol);
+		fputc('\n', out);
+
+		/* The line of a return address is often the one after the call. */
+		print_place(out, "at", "", lines_find(stack.frames[i] - 1, symbol),
+			    options->source);
+	}
+	if (stack.is_cut)
+		fputs("    ...\n", out);
+}
+
+static void print_user_stack(FILE *out, const struct event *event)
+{
+	const struct user_stack *stack = details_user_stack(event);
+	struct user_frame frame;
+
+	fputs(stack->frames[0] ? "  user stack:\n" : "  no user stack\n", out);
+	for (unsigned int i = 0; user_find(&frame, event, stack, i); i++) {
+		fprintf(out, "    0x%llx", frame.address);
+		if (frame.symbol) {
+			fputc(' ', out);
+			print_escaped(out, frame.symbol);
+			fprintf(out, "+0x%llx", frame.offset);
+		}
+		if (frame.file) {
+			fputs(" (", out);
+			print_escaped(out, frame.file);
+			fprintf(out, "+0x%llx)", frame.file_offset);
+		}
+		fputc('\n', out);
+	}
+	if (stack->frames[MAX_USER_FRAMES - 1])
+		fputs("    ...\n", out);
+}
+
 void print_text(FILE *out, const struct hit *hit, const struct path *path)
 {
 	struct path rivals_path;
 
 	print_title(out, hit);
+	if (options->args)
+		args_print_text(out, hit->event);
 	print_path(out, hit->event, path);
+	if (options->stack)
+		print_stack(out, hit->event);
+	if (options->user_stack)
+		print_user_stack(out, hit->event);
 
 	for (unsigned int i = hit->nr_rivals; i--;) {
 		fputs("  That may not be the cause: ", out);

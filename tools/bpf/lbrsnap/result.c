@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Helpers that text and JSON output share: results, error names, and which branches to show. */
 #include <string.h>
+#include <time.h>
 
 #include "capture.h"
 #include "options.h"
@@ -62,6 +63,17 @@ bool format_result(char text[RESULT_SIZE], const struct event *event)
 	else
 		snprintf(text, RESULT_SIZE, "%llu", shifted >> unused_bits);
 	return true;
+}
+
+/* Compare the two clocks only once, so that the intervals between events stay exact. */
+__u64 wall_clock_ns(const struct event *event)
+{
+	static __u64 boot;
+	struct timespec now;
+
+	if (!boot && !clock_gettime(CLOCK_REALTIME, &now))
+		boot = now.tv_sec * NS_PER_SECOND + now.tv_nsec - now_ns();
+	return boot + event->time;
 }
 
 /* Return why @path has none of the kernel's branches, or NULL if it has some. */

@@ -59,7 +59,7 @@ int scope_load(void)
 		if (is_loaded(modules.items[i]))
 			continue;
 
-		complain("no loaded module matches '%s'. Load it, or if it is built in, use --file.",
+		complain("no loaded module matches '%s'. Load it, or use --file if built in.",
 			 options->modules.items[i]);
 		return -1;
 	}

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "capture.h"
 #include "options.h"
 #include "print.h"
 
@@ -55,6 +56,22 @@ static __u64 add_to_digest(__u64 digest, const struct path *path)
 	return digest;
 }
 
+/* A group shows one stack, so calls with different stacks must not share one. */
+static __u64 digest_stacks(const struct event *event)
+{
+	struct stack stack = {};
+	__u64 digest = 0;
+
+	if (options->stack)
+		stack_of_event(&stack, event);
+	for (size_t i = 0; i < stack.nr; i++)
+		digest = mix(digest, stack.frames[i]);
+	for (size_t i = 0; options->user_stack && i < MAX_USER_FRAMES; i++)
+		digest = mix(digest, details_user_stack(event)->frames[i]);
+
+	return digest;
+}
+
 static void make_key(struct key *key, const struct hit *hit, const struct path *path)
 {
 	struct path rivals_path;
@@ -64,7 +81,7 @@ static void make_key(struct key *key, const struct hit *hit, const struct path *
 		.outer = hit->outer - targets,
 		.error = hit->event->error,
 		.nr_rivals = hit->nr_rivals,
-		.branches = add_to_digest(0, path),
+		.branches = add_to_digest(digest_stacks(hit->event), path),
 	};
 
 	for (unsigned int i = 0; i < hit->nr_rivals; i++) {

@@ -110,7 +110,7 @@ static bool would_recurse(const char *name)
 /*
  * fentry and fexit find a function by name, and take the first of several that share
  * one. Clear the BTF ID of such targets, so that they get kprobes, which attach by
- * address.
+ * address. The parameters in BTF may be those of another one too.
  */
 static void avoid_btf_for_namesakes(size_t first)
 {
@@ -133,8 +133,10 @@ static void avoid_btf_for_namesakes(size_t first)
 
 	for (size_t i = 0; i < nr; i++) {
 		found = bsearch(&list[i].name, list, nr, sizeof(*list), by_string);
-		if (found->count > 1)
+		if (found->count > 1) {
 			list[i].target->signature.btf_id = 0;
+			list[i].target->signature.prototype = 0;
+		}
 	}
 	free(list);
 }

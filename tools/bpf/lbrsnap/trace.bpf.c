@@ -10,6 +10,7 @@
 #include <linux/bpf.h>
 #include <bpf/bpf_helpers.h>
 
+#include "details.bpf.h"
 #include "tasks.bpf.h"
 
 #define placeholder(name) ({						\
@@ -56,6 +57,7 @@ struct {
 /* These messages are put together after the snapshot, so a lookup wastes no record. */
 struct outbox {
 	struct nested_event nested;
+	char room_for_details[sizeof(struct args) + sizeof(struct user_stack)];
 	struct name name;
 };
 
@@ -192,11 +194,31 @@ static __always_inline int name_address(struct outbox *outbox, __u64 address, __
 	return address < settings.name_from ? 0 : send_name(&outbox->name, address, now);
 }
 
-/* Send @event after the names of its addresses. Return false if the ring buffer is full. */
-static __always_inline bool send(struct outbox *outbox, struct event *event,
-				 union description hook, void *ctx)
+/* Send the names of the stack's addresses too. Return false if the ring buffer is full. */
+static __always_inline bool read_stack(struct outbox *outbox, const struct event *event, void *ctx)
 {
+	const struct context_layout *layout = layout_of(event->target);
 	struct nested_event *nested = &outbox->nested;
+
+	nested->above[0] = 0;
+	nested->above[1] = 0;
+	if (layout && layout->above_at)
+		bpf_probe_read_kernel(nested->above, sizeof(nested->above),
+				      (void *)stack_of(ctx) + layout->above_at);
+	bpf_get_stack(ctx, nested->frames, sizeof(nested->frames), 0);
+
+	for (int i = 0; settings.name_from && i < MAX_FRAMES + 1; i++)
+		if (name_address(outbox, i < MAX_FRAMES ? nested->frames[i] : nested->above[1],
+				 event->time))
+			return false;
+
+	return true;
+}
+
+/* Send @event after the names of its addresses. Return false if the ring buffer is full. */
+static __always_inline bool send(struct outbox *outbox, struct event *event, void *ctx)
+{
+	void *message = &outbox->nested;
 
 	for (int i = 0; settings.name_from && i < 2 * MAX_RECORDS; i++) {
 		const struct perf_branch_entry *record = &event->records[i / 2];
@@ -205,24 +227,18 @@ static __always_inline bool send(struct outbox *outbox, struct event *event,
 			return false;
 	}
 
-	if (!settings.inside)
+	if (settings.event.size == sizeof(*event))
 		return !bpf_ringbuf_output(&events, event, sizeof(*event), 0);
 
-	/* In a trampoline, the result is followed by the saved frame pointer and these words. */
-	nested->above[0] = 0;
-	nested->above[1] = 0;
-	if (hook.is_trampoline && hook.result_at)
-		bpf_probe_read_kernel(nested->above, sizeof(nested->above), (void *)stack_of(ctx) +
-				      hook.result_at - 1 + 2 * sizeof(__u64));
-	bpf_get_stack(ctx, nested->frames, sizeof(nested->frames), 0);
+	if (settings.event.is_nested && !read_stack(outbox, event, ctx))
+		return false;
+	if (settings.event.args_at)
+		read_args(message + settings.event.args_at, event->target, stack_of(ctx));
+	if (settings.event.user_stack_at)
+		read_user_stack(message + settings.event.user_stack_at, ctx);
 
-	for (int i = 0; settings.name_from && i < MAX_FRAMES + 1; i++)
-		if (name_address(outbox, i < MAX_FRAMES ? nested->frames[i] : nested->above[1],
-				 event->time))
-			return false;
-
-	bpf_probe_read_kernel(&nested->event, sizeof(*event), event);
-	return !bpf_ringbuf_output(&events, nested, sizeof(*nested), 0);
+	bpf_probe_read_kernel(message, sizeof(*event), event);
+	return !bpf_ringbuf_output(&events, message, settings.event.size, 0);
 }
 
 /*
@@ -291,7 +307,7 @@ static __always_inline void handle_hit(struct event *event, long size, void *ctx
 
 	if (to_send || reports) {
 		complete(event, size);
-		sent = send(outbox, event, hook, ctx);
+		sent = send(outbox, event, ctx);
 	}
 
 	if (reports)

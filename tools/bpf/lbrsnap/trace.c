@@ -95,10 +95,23 @@ static int conclude(void)
 	return -1;
 }
 
+/* The choice of targets depends on the code of their callers. */
+static int open_text(void)
+{
+	int err = text_open();
+	char *cause = err ? diagnose_reading(-err) : NULL;
+
+	if (cause)
+		complain("%s", cause);
+	free(cause);
+	return err;
+}
+
 static int list(void)
 {
-	int err = symbols_load();
+	int err = open_text();
 
+	err = err ?: symbols_load();
 	err = err ?: debuginfo_check();
 	err = err ?: targets_choose();
 	if (!err)
@@ -120,7 +133,8 @@ int trace(void)
 	err = err ?: symbols_load();
 	err = err ?: debuginfo_check();
 	err = err ?: targets_choose();
-	err = err ?: probes_load(options->command ? command.pid : 0, kernel_stops_early(), on_event);
+	err = err ?: probes_load(options->command ? command.pid : 0, kernel_stops_early(),
+				 on_event);
 	err = err ?: attach_targets();
 	err = err ?: check_arming(options->command ? lbr_arm_command(command.pid) : lbr_arm_cpus());
 	err = err ?: print_events(&command);

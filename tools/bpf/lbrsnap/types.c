@@ -200,6 +200,8 @@ static bool find_declaration(struct signature *signature, const struct symbol *s
 			describe(signature, unit->btf, id);
 			signature->btf_id = unit->fd < 0 ? 0 : id;
 			signature->btf_fd = unit->fd;
+			signature->btf = unit->btf;
+			signature->prototype = btf__type_by_id(unit->btf, id)->type;
 			return true;
 		}
 	}
@@ -249,6 +251,12 @@ void signature_find(struct signature *signature, const struct symbol *symbol)
 	signature->result_unsure = evidence == NO_CALLER ? !is_declared : evidence != RESULT_USED;
 	if (signature->result_unsure)
 		signature->errors = ERRORS_NONE;
+}
+
+/* Return the BTF of vmlinux, or NULL. */
+const struct btf *kernel_btf(void)
+{
+	return unit_of(NULL)->btf;
 }
 
 bool kernel_has_struct(const char *name)
