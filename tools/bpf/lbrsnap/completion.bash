@@ -19,21 +19,28 @@ _lbrsnap_functions() {
 	}' /proc/kallsyms)
 }
 
+_lbrsnap_syscalls() {
+	_lbrsnap_list "$(sed -n 's/^[^ ]* [TW] __x64_sys_//p' /proc/kallsyms)"
+}
+
 _lbrsnap() {
 	# shellcheck disable=SC2034 # _init_completion sets them all
 	local cur prev words cword i options=--filter
+	local shared='--errors --error --pid --comm --count --source --json --no-lines --vmlinux
+		--debug-dir --source-dir --no-early'
 	_init_completion || return
 
 	for ((i = 2; i < cword; i++)); do
 		[ "${words[i]}" != -- ] || { _command_offset $((i + 1)); return; }
 	done
 
-	[ "${words[1]}" != trace ] || options+=' --errors --error --pid --comm --count --inside
-		--entry --source --last --summary --json --all --no-lines --vmlinux --debug-dir
-		--source-dir --kprobe --no-early'
+	[ "${words[1]}" != why ] || options="$shared --path"
+	[ "${words[1]}" != trace ] || options+=" $shared --file --module --exclude --list --null
+		--false --inside --entry --last --args --time --stack --user-stack --summary --all
+		--kprobe"
 
 	case $cword,$prev,$cur in
-	1,*) _lbrsnap_list 'trace doctor hold --help' ;;
+	1,*) _lbrsnap_list 'why trace doctor hold --help' ;;
 	*,-j,* | *,--filter,*)
 		_lbrsnap_list 'any any_call any_ret call ind_call cond ind_jmp stack k u no_flags no_cycles' ;;
 	*,-e,* | *,--error,*)
@@ -41,11 +48,15 @@ _lbrsnap() {
 			ENOMEM ENOSPC ENOSYS ENOTSUPP EOPNOTSUPP EPERM ERANGE' ;;
 	*,-p,* | *,--pid,*) _pids ;;
 	*,--comm,*) _pnames ;;
-	*,--vmlinux,*) _filedir ;;
+	*,--vmlinux,* | *,--file,*) _filedir ;;
+	*,--module,*) _lbrsnap_list "vmlinux $(cut -d ' ' -f 1 /proc/modules 2>/dev/null)" ;;
 	*,--debug-dir,* | *,--source-dir,*) _filedir -d ;;
 	*,-[cn],* | *,--count,* | *,--last,*) ;;
 	*,*,-*) [ "${words[1]}" = doctor ] || _lbrsnap_list "$options --" ;;
-	*) [ "${words[1]}" != trace ] || _lbrsnap_functions ;;
+	*)
+		[ "${words[1]}" != why ] || _lbrsnap_syscalls
+		[ "${words[1]}" != trace ] || _lbrsnap_functions
+		;;
 	esac
 }
 
