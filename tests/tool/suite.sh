@@ -22,10 +22,23 @@ debuginfo() {
 	in_root $here/check_json.py
 }
 
+# Two suites need the modules, and they may start at the same time.
+build_modules() {
+	in_root flock /build/tool-modules.lock sh -ec "rsync -rc $here/module/ /build/tool-modules
+		make -s -C /build M=/build/tool-modules modules"
+}
+
 causes() {
-	in_root rsync -rc $here/module/ /build/tool-modules
-	in_root make -s -C /build M=/build/tool-modules modules
+	build_modules
 	in_guest $here/causes.sh
+}
+
+choices() {
+	SHARE=$(mktemp -d "$CACHE/share.XXXXXX")
+	trap 'rm -rf "$SHARE"' EXIT
+	build_modules
+	in_guest $here/choices.sh
+	in_root $here/check_details.py
 }
 
 bpftrace() {
@@ -46,7 +59,7 @@ other_machines() {
 }
 
 case $1 in
-debuginfo | causes | bpftrace) "$1" ;;
+debuginfo | causes | choices | bpftrace) "$1" ;;
 machines) other_machines ;;
 old) in_guest "$here/cpu.sh old $KERNEL" ;;
 unit) in_root $here/unit.py ;;
