@@ -25,6 +25,8 @@ $(OUTPUT)lbrsnap: $(OBJECTS)
 $(OUTPUT)probes.o: $(OUTPUT)trace.skel.h
 $(OUTPUT)check.o: $(OUTPUT)check.skel.h
 $(OUTPUT)text.o: $(OUTPUT)text.skel.h
+$(OUTPUT)recorder.o: $(OUTPUT)why.skel.h
+$(OUTPUT)syscalls.o: $(OUTPUT)syscalls_64.inc $(OUTPUT)syscalls_32.inc
 
 $(OBJECTS): $(OUTPUT)%.o: %.c $(HEADERS)
 	$(CC) -D_GNU_SOURCE $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(LIBRARY_CFLAGS) \
@@ -38,6 +40,10 @@ $(OUTPUT)%.bpf.o: %.bpf.c $(HEADERS)
 $(OUTPUT)%.skel.h: $(OUTPUT)%.bpf.o
 	$(BPFTOOL) gen skeleton $< >$@
 
+$(OUTPUT)syscalls_%.inc:
+	$(CC) -E -dM -include asm/unistd_$*.h -o $@ - </dev/null
+	sed -i -n 's/^#define __NR_\([a-z0-9_]*\) \([0-9]*\)$$/[\2] = "\1",/p' $@
+
 # Pass the directory in the environment, so that the shell expands nothing in its name.
 install: export TOP = $(value DESTDIR)$(value PREFIX)
 install: $(OUTPUT)lbrsnap
@@ -49,4 +55,4 @@ install: $(OUTPUT)lbrsnap
 	$(INSTALL) -D -m 644 -t "$$TOP/share/lbrsnap/example" example/*.c
 
 clean:
-	$(RM) $(addprefix $(OUTPUT),lbrsnap *.o *.skel.h)
+	$(RM) $(addprefix $(OUTPUT),lbrsnap *.o *.skel.h *.inc)

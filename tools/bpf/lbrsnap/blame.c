@@ -18,6 +18,9 @@
 
 #define MAX_INSTRUCTIONS	200000
 
+/* A caller is entered in its middle, so its slots lie up to this far above the stack pointer. */
+#define ROOM_FOR_FRAME		4096
+
 enum outcome {
 	PASSES_ON	= 1 << 0,	/* the callee's error */
 	SAME_ERROR	= 1 << 1,	/* a constant with the same number */
@@ -40,7 +43,7 @@ struct search {
 	const struct path *path;
 	const __u64 *frames;
 	size_t nr_frames;
-	unsigned int error;
+	struct facts facts;
 	unsigned int outcomes;
 	unsigned int nr_steps;
 	void *seen;
@@ -53,57 +56,102 @@ static int by_bytes(const void *a, const void *b)
 	return memcmp(a, b, sizeof(struct state));
 }
 
-static void add_state(struct search *search, const struct state *state)
+/* Any other value would only multiply the states, as it cannot be an error or a flag. */
+static void simplify(struct machine *machine, const struct facts *facts)
+{
+	struct machine before = *machine;
+
+	state_blur(machine, facts, false);
+	machine->flags =
+		(struct flags){ .known = before.flags.known, .holding = before.flags.holding };
+	for (int i = 0; i < NR_REGISTERS; i++) {
+		struct value *value = &machine->registers[i];
+
+		if (!before.registers[i].knowledge &&
+		    !origin_is_instruction(before.registers[i].origin))
+			*value = before.registers[i];
+		else
+			value->origin = 0;
+		value->is_not_goal &= i == RAX;
+	}
+}
+
+static void add_state(struct search *search, struct state state)
 {
 	struct state *copy;
 
-	if (tfind(state, &search->seen, by_bytes))
+	simplify(&state.machine, &search->facts);
+	if (tfind(&state, &search->seen, by_bytes))
 		return;
 
 	copy = checked(malloc(sizeof(*copy)));
-	*copy = *state;
+	*copy = state;
 	checked(tsearch(copy, &search->seen, by_bytes));
 	search->pending = grow(search->pending, search->nr_pending, sizeof(*search->pending));
 	search->pending[search->nr_pending++] = copy;
 }
 
-static enum outcome outcome_of(const struct machine *machine, unsigned int error)
+static enum outcome outcome_of(const struct machine *machine, const struct facts *facts)
 {
 	struct value result = machine->registers[RAX];
 
-	if (result.origin == UNKNOWN)
-		return machine->has_escaped ? MAY_PASS_ON : NEW_VALUE;
-	if (result.origin == EARLIER)
-		return EARLIER_VALUE;
-	if ((__u32)result.number != -error)
+	if (value_is_goal(result, facts))
+		return result.call ? PASSES_ON : SAME_ERROR;
+	if (value_has(result, sizeof(int)))
 		return (__s32)result.number < 0 ? OTHER_ERROR : NO_ERROR;
+	if (result.is_not_goal)
+		return OTHER_ERROR;
+	if (result.origin - ORIGIN_OF_REGISTER(0) < NR_REGISTERS)
+		return EARLIER_VALUE;
 
-	return result.origin == CALLEE ? PASSES_ON : SAME_ERROR;
+	return machine->has_escaped || result.call ? MAY_PASS_ON : NEW_VALUE;
+}
+
+static bool has_callees_result(const struct machine *machine)
+{
+	bool has_it = machine->has_escaped;
+
+	for (int i = 0; i < NR_REGISTERS; i++)
+		has_it |= machine->registers[i].call;
+	for (int i = 0; i < NR_CELLS; i++)
+		has_it |= machine->cells[i].value.call;
+	return has_it;
+}
+
+/* Go up into the caller, which sees only the return register and its own earlier values. */
+static void enter_caller(struct machine *machine)
+{
+	struct machine callees = *machine;
+
+	machine_enter(machine, &(struct arguments){});
+	machine->registers[RSP].number = -ROOM_FOR_FRAME;
+	machine->registers[RAX] = callees.registers[RAX];
+	machine->has_escaped = callees.has_escaped;
 }
 
 static void leave_frame(struct search *search, struct state state)
 {
 	if (++state.frame == search->nr_frames) {
 		if (!state.contradiction)
-			search->outcomes |= outcome_of(&state.machine, search->error);
+			search->outcomes |= outcome_of(&state.machine, &search->facts);
 		return;
 	}
 
-	machine_return(&state.machine);
+	enter_caller(&state.machine);
 	state.address = search->frames[state.frame];
-	add_state(search, &state);
+	add_state(search, state);
 }
 
-static void jump(struct search *search, struct state state, __u64 target)
+static void jump(struct search *search, struct state state, const struct operation *op)
 {
-	enum flow flow = flow_on_arrival(target);
+	enum flow flow = op->flow == FLOW_BRANCH ? flow_on_arrival(op->target) : op->flow;
 
-	state.address = target;
+	state.address = op->target;
 	if (flow == FLOW_TAIL_CALL)
-		machine_call(&state.machine);
+		machine_call(&state.machine, op, (struct value){});
 
 	if (flow == FLOW_JUMP)
-		add_state(search, &state);
+		add_state(search, state);
 	else
 		leave_frame(search, state);
 }
@@ -124,8 +172,8 @@ static enum truth last_decision(const struct path *path, __u64 address)
 	return IS_OPEN;
 }
 
-static struct state decide(const struct search *search, struct state state, __u64 address,
-			   enum truth decision)
+static struct state take_side(const struct search *search, struct state state, __u64 address,
+			      enum truth decision)
 {
 	enum truth recorded = last_decision(search->path, address);
 
@@ -140,45 +188,44 @@ static struct state decide(const struct search *search, struct state state, __u6
 /* Run one instruction. Return false if the way does not go on with the next one. */
 static bool step(struct search *search, struct state *state)
 {
-	__u64 address = state->address;
-	struct instruction insn;
+	struct operation op;
 	struct state other;
 	enum truth truth;
 
-	instruction_decode(&insn, address);
-	truth = machine_test(&state->machine, &insn);
-	state->address = insn.next;
+	operation_decode(&op, state->address);
+	truth = flags_test(&state->machine.flags, &op);
+	state->address = op.next;
 
-	switch (insn.flow) {
+	switch (op.flow) {
 	case FLOW_NEXT:
-		if (insn.decoded.meta.category == ZYDIS_CATEGORY_CMOV && truth == IS_OPEN) {
-			other = *state;
-			machine_execute(&other.machine, &insn, IS_TRUE);
-			add_state(search, &other);
+		if (!op.is_conditional_move || truth != IS_OPEN) {
+			machine_execute(&state->machine, &op, &search->facts);
+			return true;
 		}
-		machine_execute(&state->machine, &insn, truth);
+
+		other = *state;
+		machine_move(&other.machine, &op, true, &search->facts);
+		add_state(search, other);
+		machine_move(&state->machine, &op, false, &search->facts);
 		return true;
 	case FLOW_CALL:
-		machine_call(&state->machine);
+		machine_call(&state->machine, &op, (struct value){});
 		return true;
 	case FLOW_BRANCH:
 		if (truth != IS_FALSE)
-			jump(search, decide(search, *state, address, IS_TRUE), insn.target);
-		other = decide(search, *state, address, IS_FALSE);
+			jump(search, take_side(search, *state, op.address, IS_TRUE), &op);
 		if (truth != IS_TRUE)
-			add_state(search, &other);
+			add_state(search, take_side(search, *state, op.address, IS_FALSE));
 		return false;
 	case FLOW_JUMP:
-		jump(search, *state, insn.target);
-		return false;
 	case FLOW_RETURN:
-		leave_frame(search, *state);
+	case FLOW_TAIL_CALL:
+		jump(search, *state, &op);
 		return false;
 	case FLOW_DEAD_END:
 		return false;
 	default:
-		search->outcomes |= machine_has_callees_result(&state->machine) ? MAY_PASS_ON :
-										  NEW_VALUE;
+		search->outcomes |= has_callees_result(&state->machine) ? MAY_PASS_ON : NEW_VALUE;
 		return false;
 	}
 }
@@ -193,7 +240,7 @@ static unsigned int explore(struct search search, struct value result)
 		state = *search.pending[--search.nr_pending];
 
 		/* After a new value, only a way that passes the error on changes the verdict. */
-		if (search.outcomes & NEW_VALUE && !machine_has_callees_result(&state.machine))
+		if (search.outcomes & NEW_VALUE && !has_callees_result(&state.machine))
 			continue;
 
 		while (++search.nr_steps < MAX_INSTRUCTIONS && step(&search, &state))
@@ -214,9 +261,16 @@ static unsigned int explore(struct search search, struct value result)
 enum blame blame_callee(const __u64 *frames, size_t nr, __u64 result, unsigned int error,
 			const struct path *path)
 {
-	struct search search = { .frames = frames, .nr_frames = nr, .error = error };
-	struct value failure = { result, CALLEE };
-	unsigned int outcomes = explore(search, failure);
+	struct search search = {
+		.frames = frames,
+		.nr_frames = nr,
+		.facts = { .goal = -(__u64)error, .goal_size = sizeof(int) },
+	};
+	struct value failure = value_known(result, 0);
+	unsigned int outcomes;
+
+	failure.call = UNSEEN_CALL;
+	outcomes = explore(search, failure);
 
 	/* If the failure left no other way, it is the cause unless any result leads there. */
 	if ((outcomes & ~OTHER_ERROR) == SAME_ERROR || outcomes == EARLIER_VALUE)

@@ -81,6 +81,17 @@ size_t probes_count_followed(void);
 bool probes_report_losses(void);
 void probes_unload(void);
 
+/* recorder.c: the handler gets the @size bytes of pieces of each failure, and each complaint. */
+typedef void failure_handler_t(const struct failure *failure, const void *pieces, size_t size);
+
+int recorder_load(pid_t command_pid, bool reads, failure_handler_t *handler);
+void recorder_run(bool running);
+int recorder_fd(void);
+bool recorder_consume(void);
+size_t recorder_count_followed(void);
+bool recorder_report_losses(void);
+void recorder_unload(void);
+
 /*
  * lbr.c: the functions that arm the LBR return 0, the negative error of
  * perf_event_open(), or -EADDRINUSE if other perf events keep ours from being
@@ -108,8 +119,10 @@ char *try_snapshot(struct status *status);
 int check_arming(int err);
 void check_still_armed(void);
 int check_snapshots(void);
+int check_reading(void);
 bool kernel_stops_early(void);
 bool kernel_names_code(void);
+bool kernel_has_kprobe_multi(void);
 
 /* command.c */
 struct command {

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <unistd.h>
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
@@ -25,6 +26,21 @@ bool kernel_stops_early(void)
 bool kernel_names_code(void)
 {
 	return names_code;
+}
+
+/* Only a kernel with such links gets as far as the bad address of the list of functions. */
+bool kernel_has_kprobe_multi(void)
+{
+	static const struct bpf_insn insns[] = {
+		{ .code = BPF_ALU64 | BPF_MOV | BPF_K }, { .code = BPF_JMP | BPF_EXIT },
+	};
+	LIBBPF_OPTS(bpf_prog_load_opts, load, .expected_attach_type = BPF_TRACE_KPROBE_MULTI);
+	LIBBPF_OPTS(bpf_link_create_opts, opts, .kprobe_multi = { .cnt = 1, .addrs = (void *)1 });
+	int program = bpf_prog_load(BPF_PROG_TYPE_KPROBE, NULL, "GPL", insns, 2, &load);
+	int err = bpf_link_create(program, 0, BPF_TRACE_KPROBE_MULTI, &opts);
+
+	close(program);
+	return err == -EFAULT;
 }
 
 /* Without the series, the helper returns old records or zeros if the LBR is not recording. */
@@ -141,4 +157,12 @@ int check_snapshots(void)
 	struct status status;
 
 	return report(try_snapshot(&status));
+}
+
+/* Check only that BPF can trace and read the kernel, which takes no LBR. */
+int check_reading(void)
+{
+	int err = text_open();
+
+	return report(err ? diagnose_reading(-err) : NULL);
 }

@@ -34,9 +34,9 @@ _lbrsnap() {
 		[ "${words[i]}" != -- ] || { _command_offset $((i + 1)); return; }
 	done
 
-	[ "${words[1]}" != why ] || options="$shared --path"
+	[ "${words[1]}" != why ] || options="$shared --path --all"
 	[ "${words[1]}" != trace ] || options+=" $shared --file --module --exclude --list --null
-		--false --inside --entry --last --args --time --stack --user-stack --summary --all
+		--false --inside --entry --last --cause --args --time --stack --user-stack --summary --all
 		--kprobe"
 
 	case $cword,$prev,$cur in

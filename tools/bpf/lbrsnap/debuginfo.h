@@ -56,8 +56,57 @@ bool calls_find_inliners(struct strings *names, const char *name);
 void bpf_visit_functions(void (*visit)(void *context, __u64 start, __u32 length), void *context);
 bool bpf_line_find(struct frame *frame, __u64 address);
 
-/* source.c */
+/*
+ * source.c
+ *
+ * @code: the line without its indentation, comments and strings.
+ * @indent: the number of tabs in front of it.
+ * @starts: whether a statement begins on it.
+ */
+struct source_line {
+	const char *text, *code;
+	unsigned int indent;
+	bool starts;
+};
+
+/* The lines are numbered from 1. */
+struct source {
+	char *path, *text, *code;
+	struct source_line *lines;
+	size_t nr_lines;
+	__u64 last_use;
+};
+
+const struct source *source_find(const struct frame *frame);
 char *source_read_line(const struct frame *frame);
+void source_warn_missing(const struct frame *frame);
 const char *source_line(struct frame *frame);
+
+/* statements.c */
+enum statement_kind {
+	STATEMENT_IF,
+	STATEMENT_SWITCH,
+	STATEMENT_CASE,
+	STATEMENT_LOOP,
+	STATEMENT_RETURN,
+	STATEMENT_OTHER,
+};
+
+/* The statement has the lines from @first to @last, and its body those up to @end. */
+struct statement {
+	const struct source *source;
+	enum statement_kind kind;
+	unsigned int first, last, end;
+};
+
+void statements_mark(struct source *source, char *text);
+bool line_is_brace(const struct source_line *line, char brace);
+bool statement_at(struct statement *statement, const struct source *source, unsigned int line);
+bool statement_next(struct statement *statement);
+bool statement_up(struct statement *statement);
+void statement_function(const struct statement *statement, unsigned int *first, unsigned int *last);
+bool statement_is_near(const struct statement *statement, const char *word);
+bool source_has_word(const struct source *source, unsigned int first, unsigned int last,
+		     const char *word);
 
 #endif

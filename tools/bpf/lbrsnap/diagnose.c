@@ -175,11 +175,11 @@ char *diagnose_loading(int err)
 		      kernel.release, "Use 5.16 or later (6.10 on AMD), or the lbrsnap series.");
 }
 
-/* The program that reads kernel memory did not load, although the one for snapshots did. */
+/* The program that reads kernel memory did not load. */
 char *diagnose_reading(int err)
 {
 	/* Lockdown hides the helper, so the verifier takes it for an unknown one. */
-	if (err == EINVAL)
+	if (err == EINVAL && libbpf_probe_bpf_prog_type(BPF_PROG_TYPE_KPROBE, NULL) == 1)
 		return format("privileges: the kernel is locked down, so BPF cannot read it. %s",
 			      "Boot without lockdown=confidentiality.");
 

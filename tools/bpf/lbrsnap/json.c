@@ -6,12 +6,6 @@
 #include "options.h"
 #include "print.h"
 
-static void print_member(FILE *out, const char *before, const char *name, const char *text)
-{
-	fprintf(out, "%s\"%s\":", before, name);
-	print_json_string(out, text);
-}
-
 static const char *boolean(bool is_known, bool value)
 {
 	if (!is_known)
@@ -21,11 +15,11 @@ static const char *boolean(bool is_known, bool value)
 
 static void print_frame(FILE *out, struct frame *frame)
 {
-	print_member(out, "{", "function", frame->function);
-	print_member(out, ",", "file", frame->file);
+	print_json_member(out, "{", "function", frame->function);
+	print_json_member(out, ",", "file", frame->file);
 	fprintf(out, ",\"line\":%u", frame->line);
 	if (options->source)
-		print_member(out, ",", "source", source_line(frame));
+		print_json_member(out, ",", "source", source_line(frame));
 	fputc('}', out);
 }
 
@@ -44,12 +38,12 @@ static void print_end(FILE *out, __u64 address, const struct symbol *symbol, boo
 {
 	/* Print the address as a string, because many JSON parsers round large numbers. */
 	fprintf(out, "{\"address\":\"0x%llx\"", address);
-	print_member(out, ",", "symbol", symbol ? symbol->name : NULL);
+	print_json_member(out, ",", "symbol", symbol ? symbol->name : NULL);
 	if (symbol)
 		fprintf(out, ",\"offset\":%llu", address - symbol->start);
 	else
 		fputs(",\"offset\":null", out);
-	print_member(out, ",", "module", symbol ? symbol->module : NULL);
+	print_json_member(out, ",", "module", symbol ? symbol->module : NULL);
 	print_frames(out, "frames", lines_find(address - is_return, symbol));
 	fputc('}', out);
 }
@@ -80,19 +74,19 @@ static void print_hit(FILE *out, const struct hit *hit)
 	const struct target *target = &targets[event->target];
 	char result[RESULT_SIZE];
 
-	print_member(out, options->summary ? "," : "{", "target", hit->outer->name);
-	print_member(out, ",", "function", target->name);
-	print_member(out, ",", "hook", hook_name(target->hook));
-	print_member(out, ",", "result", format_result(result, event) ? result : NULL);
+	print_json_member(out, options->summary ? "," : "{", "target", hit->outer->name);
+	print_json_member(out, ",", "function", target->name);
+	print_json_member(out, ",", "hook", hook_name(target->hook));
+	print_json_member(out, ",", "result", format_result(result, event) ? result : NULL);
 	fprintf(out, ",\"result_unsure\":%s", boolean(true, target->signature.result_unsure));
 	fprintf(out, ",\"errno\":%u", event->error);
-	print_member(out, ",", "error", error_name(event->error));
+	print_json_member(out, ",", "error", error_name(event->error));
 	if (options->by_null || options->by_false)
-		print_member(out, ",", "failure", zero_name(event) ?: "error");
+		print_json_member(out, ",", "failure", zero_name(event) ?: "error");
 
 	if (!options->summary) {
 		fprintf(out, ",\"pid\":%u,\"tid\":%u", event->pid, event->tid);
-		print_member(out, ",", "comm", event->comm);
+		print_json_member(out, ",", "comm", event->comm);
 	}
 }
 
@@ -101,11 +95,11 @@ static void print_path(FILE *out, const struct event *event, const struct path *
 	char *filter = filter_names(path->filter);
 	const char *separator = "";
 
-	print_member(out, ",", "filter", filter);
+	print_json_member(out, ",", "filter", filter);
 	fprintf(out, ",\"complete\":%s,\"interrupted\":%s,\"tracer_records\":%u",
 		boolean(path->start_is_known, path->start >= 0), boolean(true, path->interrupted),
 		path->nr_tracers);
-	print_member(out, ",", "why_empty", why_no_branches(event, path));
+	print_json_member(out, ",", "why_empty", why_no_branches(event, path));
 
 	fputs(",\"branches\":[", out);
 	for (unsigned int i = 0; i < path->nr; i++) {
@@ -139,9 +133,9 @@ static void print_user_stack(FILE *out, const struct event *event)
 	fputs(",\"user_stack\":[", out);
 	for (unsigned int i = 0; user_find(&frame, event, details_user_stack(event), i); i++) {
 		fprintf(out, "%s{\"address\":\"0x%llx\"", i ? "," : "", frame.address);
-		print_member(out, ",", "symbol", frame.symbol);
+		print_json_member(out, ",", "symbol", frame.symbol);
 		fprintf(out, frame.symbol ? ",\"offset\":%llu" : ",\"offset\":null", frame.offset);
-		print_member(out, ",", "file", frame.file);
+		print_json_member(out, ",", "file", frame.file);
 		fprintf(out, frame.file ? ",\"file_offset\":%llu}" : ",\"file_offset\":null}",
 			frame.file_offset);
 	}
@@ -166,11 +160,13 @@ void print_json(FILE *out, const struct hit *hit, const struct path *path)
 
 	print_hit(out, hit);
 	print_details(out, hit->event);
+	if (options->cause)
+		print_explanation_json(out, event_diagnose(hit->event, path));
 	print_path(out, hit->event, path);
 
 	fputs(",\"rivals\":[", out);
 	for (unsigned int i = hit->nr_rivals; i--;) {
-		print_member(out, "{", "function", targets[hit->rivals[i]->target].name);
+		print_json_member(out, "{", "function", targets[hit->rivals[i]->target].name);
 		path_build(&rivals_path, hit->rivals[i]);
 		print_path(out, hit->rivals[i], &rivals_path);
 		fputs(i ? "}," : "}", out);

@@ -7,6 +7,7 @@
 #include "util.h"
 
 #define SYSCALL_PREFIX	"__x64_sys_"
+#define TASK_SWITCH	"__schedule"
 
 /* The name of the BPF programs that the tool attaches to functions */
 #define PROGRAM_NAME	"lbrsnap"
@@ -49,6 +50,8 @@ void loaded_note_name(const struct name *name);
 void loaded_catch_up(const struct event *event);
 const struct symbol *loaded_find(__u64 address, const struct event *event);
 bool loaded_is_live(const struct symbol *symbol);
+bool loaded_modules_changed(void);
+const struct symbol *loaded_find_now(__u64 address);
 bool loaded_bpf_has_names(void);
 
 /* text.c */

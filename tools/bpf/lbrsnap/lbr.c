@@ -131,7 +131,8 @@ static bool is_online(int cpu)
 /* Set @fd to the CPU's new event, or to -1. An offline CPU is no error. */
 static int arm_cpu(int *fd, int cpu)
 {
-	int opened = cpus_stand_by() ? open_stand_by(cpu) : open_pinned(-1, cpu, 0, options->filter);
+	int opened = cpus_stand_by() ? open_stand_by(cpu) :
+				       open_pinned(-1, cpu, 0, options->filter);
 
 	close(*fd);
 	*fd = opened < 0 ? -1 : opened;

@@ -16,6 +16,9 @@
 
 #include "capture.h"
 
+/* Loading a module takes longer than this, and reading their list for every call is slow. */
+#define MODULES_FRESH_NS	2000000
+
 /* The latest name that the kernel gave an address. @symbol is NULL if it had none. */
 struct named {
 	__u64 address;
@@ -107,14 +110,11 @@ static const struct symbol *find_named(__u64 address)
 	return found ? (*found)->symbol : NULL;
 }
 
-/* Return a hash that changes when a module or a BPF program is loaded or unloaded. */
-static __u64 fingerprint(void)
+/* Return a hash that changes when a module is loaded or unloaded. */
+static __u64 hash_modules(void)
 {
 	char *modules = read_file(NULL, "/proc/modules"), *rest = modules;
 	__u64 hash = 1;
-
-	for (__u32 id = 0; !bpf_prog_get_next_id(id, &id);)
-		hash = hash * 31 + id;
 
 	/* Hash each module's name and address, but not its changing reference count. */
 	while (rest) {
@@ -126,6 +126,16 @@ static __u64 fingerprint(void)
 	}
 
 	free(modules);
+	return hash;
+}
+
+/* This hash changes with the BPF programs too. */
+static __u64 fingerprint(void)
+{
+	__u64 hash = hash_modules();
+
+	for (__u32 id = 0; !bpf_prog_get_next_id(id, &id);)
+		hash = hash * 31 + id;
 	return hash;
 }
 
@@ -192,12 +202,35 @@ bool loaded_is_live(const struct symbol *symbol)
 		return symbol;
 
 	read_again_if_changed();
-	for (size_t i = 0; i < newer.nr; i++)
-		if (newer.symbols[i].start == symbol->start && newer.symbols[i].name &&
-		    newer.symbols[i].module && !by_identity(&newer.symbols[i], symbol))
-			return true;
+	return keep(symbol_table_find(&newer, symbol->start)) == keep(symbol);
+}
 
-	return false;
+/*
+ * Return true if a module has come or gone since the last call. The first call must come
+ * before the symbols are first read.
+ */
+bool loaded_modules_changed(void)
+{
+	static __u64 modules, good_until;
+	__u64 before = modules;
+
+	if (now_ns() < good_until)
+		return false;
+
+	modules = hash_modules();
+	good_until = now_ns() + MODULES_FRESH_NS;
+	if (before && before != modules)
+		read_again_if_changed();
+	return before && before != modules;
+}
+
+/* Return the symbol that had @address when loaded_modules_changed() last looked. */
+const struct symbol *loaded_find_now(__u64 address)
+{
+	if (address < symbols_end_of_vmlinux())
+		return symbols_find(address);
+
+	return keep(newer.nr ? symbol_table_find(&newer, address) : symbols_find(address));
 }
 
 /* Without net.core.bpf_jit_kallsyms, programs and trampolines have no symbols. */

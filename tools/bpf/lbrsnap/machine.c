@@ -1,317 +1,332 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Apply instructions to a partly known state. Only the instructions with which compilers
- * move and test an error number are computed. Any other makes its results unknown.
+ * Apply instructions to a partly known state. Only those with which compilers move and test
+ * integers are computed. Any other makes its results unknown.
  */
-#include <linux/const.h>
-
 #include "machine.h"
 
-#define ARGUMENTS	(_BITUL(RDI) | _BITUL(RSI) | _BITUL(RDX) | _BITUL(RCX) | \
-			 _BITUL(R8) | _BITUL(R9))
-#define CALLER_SAVED	(ARGUMENTS | _BITUL(RAX) | _BITUL(R10) | _BITUL(R11))
+static const __u8 argument_registers[NR_ARGUMENTS] = { RDI, RSI, RDX, RCX, R8, R9 };
 
-/* The low four bits of a conditional instruction's opcode. Each odd code negates the one before. */
-enum condition { OVERFLOW, BELOW = 2, EQUAL = 4, BELOW_EQUAL = 6, SIGN = 8, PARITY = 10, LESS = 12,
-		 LESS_EQUAL = 14 };
-
-static const struct value unknown;
-
-static bool is_known(struct value value)
+void machine_enter(struct machine *machine, const struct arguments *arguments)
 {
-	return value.origin >= CONSTANT;
-}
-
-static unsigned int holding_result(const struct machine *machine)
-{
-	unsigned int mask = 0;
-
+	*machine = (struct machine){};
 	for (int i = 0; i < NR_REGISTERS; i++)
-		mask |= (machine->registers[i].origin == CALLEE) << i;
-	return mask;
+		machine->registers[i].origin = ORIGIN_OF_REGISTER(i);
+
+	machine->registers[RSP] = (struct value){ .knowledge = VALUE_ON_STACK };
+	for (int i = 0; i < NR_ARGUMENTS; i++) {
+		struct value *value = &machine->registers[argument_registers[i]];
+
+		if (arguments->known & _BITUL(i))
+			*value = value_known(arguments->values[i], value->origin);
+	}
 }
 
-bool machine_has_callees_result(const struct machine *machine)
+struct arguments machine_arguments(const struct machine *machine)
 {
-	return holding_result(machine) || machine->spill.origin == CALLEE || machine->has_escaped;
+	struct arguments arguments = {};
+
+	for (int i = 0; i < NR_ARGUMENTS; i++) {
+		struct value value = machine->registers[argument_registers[i]];
+
+		arguments.values[i] = value.number;
+		arguments.known |= value_has(value, sizeof(value.number)) << i;
+	}
+	return arguments;
 }
 
-static void forget_spill(struct machine *machine)
-{
-	machine->spill = unknown;
-	machine->spill_base = 0;
-	machine->spill_offset = 0;
-}
-
-static void forget_flags(struct machine *machine)
-{
-	machine->knows_flags = false;
-	machine->flags_are_callees = false;
-	machine->conditions = 0;
-}
-
-static void forget(struct machine *machine, unsigned int mask)
+/* In a loop, an instruction's new value is not the one that it made last time. */
+static void outdate(struct machine *machine, __u32 origin)
 {
 	for (int i = 0; i < NR_REGISTERS; i++)
-		if (mask & 1 << i)
-			machine->registers[i] = unknown;
+		if (machine->registers[i].origin == origin && !machine->registers[i].knowledge)
+			machine->registers[i].origin = 0;
 }
 
-/* Go up into the caller, which sees only the return register and its own earlier values. */
-void machine_return(struct machine *machine)
+/* @result goes to the return register. */
+void machine_call(struct machine *machine, const struct operation *op, struct value result)
 {
-	for (int i = RAX + 1; i < NR_REGISTERS; i++)
-		machine->registers[i] = (struct value){ 0, EARLIER };
-	forget(machine, CALLER_SAVED & ~_BITUL(RAX));
-	forget_spill(machine);
-	forget_flags(machine);
+	for (int i = 0; i < NR_REGISTERS; i++) {
+		machine->has_escaped |= ARGUMENTS & _BITUL(i) && machine->registers[i].call;
+		if (CALLER_SAVED & _BITUL(i))
+			machine->registers[i] = (struct value){};
+	}
+
+	outdate(machine, op->address);
+	storage_forget_exposed(machine);
+	machine->flags = (struct flags){};
+	machine->registers[RAX] = result;
 }
 
-void machine_call(struct machine *machine)
+static bool calculate(__u64 *result, ZydisMnemonic mnemonic, __u64 a, __u64 b, unsigned int size)
 {
-	machine->has_escaped |= !!(holding_result(machine) & ARGUMENTS);
-	forget(machine, CALLER_SAVED);
-	forget_flags(machine);
+	unsigned int count = b % (size == sizeof(__u64) ? 64 : 32);
+
+	switch (mnemonic) {
+	case ZYDIS_MNEMONIC_ADD:
+	case ZYDIS_MNEMONIC_INC:
+		*result = a + b;
+		return true;
+	case ZYDIS_MNEMONIC_SUB:
+	case ZYDIS_MNEMONIC_DEC:
+		*result = a - b;
+		return true;
+	case ZYDIS_MNEMONIC_NEG:
+		*result = -a;
+		return true;
+	case ZYDIS_MNEMONIC_NOT:
+		*result = ~a;
+		return true;
+	case ZYDIS_MNEMONIC_AND:
+		*result = a & b;
+		return true;
+	case ZYDIS_MNEMONIC_OR:
+		*result = a | b;
+		return true;
+	case ZYDIS_MNEMONIC_XOR:
+		*result = a ^ b;
+		return true;
+	case ZYDIS_MNEMONIC_SHL:
+		*result = a << count;
+		return true;
+	case ZYDIS_MNEMONIC_SHR:
+		*result = number_cut(a, size) >> count;
+		return true;
+	case ZYDIS_MNEMONIC_SAR:
+		*result = number_extend(a, size) >> count;
+		return true;
+	default:
+		return false;
+	}
 }
 
-static __u64 cut(__u64 number, unsigned int bits)
+/* A mask can decide the result alone, or at least show that it is not the goal. */
+static struct value apply_mask(struct value result, const struct operation *op, struct value mask,
+			       const struct facts *facts)
 {
-	return bits < 64 ? number & ((1ULL << bits) - 1) : number;
+	unsigned int size = op->operands[0].size;
+	__u64 kept = op->mnemonic == ZYDIS_MNEMONIC_AND ? mask.number : ~mask.number;
+	__u64 forced = op->mnemonic == ZYDIS_MNEMONIC_AND ? 0 : mask.number;
+
+	if (!value_has(mask, size))
+		return result;
+	if (!number_cut(kept, size))
+		return value_known(forced, op->address);
+
+	result.is_not_goal = !!number_cut((facts->goal ^ forced) & ~kept,
+					  size < facts->goal_size ? size : facts->goal_size);
+	return result;
 }
 
-static __s64 extend(__u64 number, unsigned int bits)
+static void do_arithmetic(struct machine *machine, const struct operation *op, struct value left,
+			  struct value right, const struct facts *facts)
 {
-	return (__s64)(number << (64 - bits)) >> (64 - bits);
+	struct value result = value_unknown(op, left.call ?: right.call), all = value_known(-1, 0);
+	bool is_logic = op->mnemonic == ZYDIS_MNEMONIC_AND || op->mnemonic == ZYDIS_MNEMONIC_OR;
+	unsigned int size = op->operands[0].size;
+	__u64 number;
+
+	if ((left.knowledge == VALUE_ON_STACK || value_has(left, size)) &&
+	    value_has(right, op->operands[1].size < size ? op->operands[1].size : size) &&
+	    calculate(&number, op->mnemonic, left.number, right.number, size)) {
+		result.number = number;
+		result.knowledge = left.knowledge;
+		result.size = left.size;
+	} else if (is_logic) {
+		result = apply_mask(result, op, value_has(left, size) ? left : right, facts);
+	} else if (op->mnemonic == ZYDIS_MNEMONIC_SHR) {
+		result.is_not_goal = (__s32)facts->goal < 0 && size == sizeof(__u32);
+	}
+
+	if (op->mnemonic == ZYDIS_MNEMONIC_ADD)
+		flags_compare(&machine->flags, op->mnemonic, left, right, size);
+	else if (op->mnemonic == ZYDIS_MNEMONIC_SUB)
+		flags_compare(&machine->flags, ZYDIS_MNEMONIC_CMP, left, right, size);
+	else if (is_logic || op->mnemonic == ZYDIS_MNEMONIC_XOR)
+		flags_compare(&machine->flags, ZYDIS_MNEMONIC_TEST, result, all, size);
+	else if (op->writes & FLAGS)
+		flags_compare(&machine->flags, op->mnemonic, result, all, size);
+
+	/* A loop's counter would be tested as its own earlier value. */
+	if (machine->flags.subject == result.origin && !is_logic)
+		machine->flags.subject = 0;
+	outdate(machine, op->address);
+	storage_store(machine, op, result, facts);
 }
 
-static bool is_high_byte(ZydisRegister reg)
+static struct value extend(const struct operation *op,
+			   struct value value, const struct facts *facts)
 {
-	return reg >= ZYDIS_REGISTER_AH && reg <= ZYDIS_REGISTER_BH;
-}
+	unsigned int size = op->operands[1].size;
+	bool is_signed = op->mnemonic != ZYDIS_MNEMONIC_MOVZX;
 
-/* Return RSP or RBP if @operand may be a slot on the stack, or else 0. */
-static int stack_base(const ZydisDecodedOperand *operand)
-{
-	int base = operand->type == ZYDIS_OPERAND_TYPE_MEMORY && !operand->mem.index ?
-		   register_number(operand->mem.base) : 0;
+	if (value_has(value, size)) {
+		value.number = is_signed ? (__u64)number_extend(value.number, size) :
+					   number_cut(value.number, size);
+		value.size = sizeof(__u64);
+	} else if (size < facts->goal_size || value.knowledge) {
+		value = value_unknown(op, value.call);
+		value.is_not_goal = !is_signed && (__s32)facts->goal < 0;
+	}
 
-	return base == RSP || base == RBP ? base : 0;
-}
-
-static bool is_spill(const struct machine *machine, const ZydisDecodedOperand *operand)
-{
-	return machine->spill_base && stack_base(operand) == machine->spill_base &&
-	       operand->mem.disp.value == machine->spill_offset;
-}
-
-static struct value load(const struct machine *machine, const ZydisDecodedOperand *operand)
-{
-	struct value value = unknown;
-
-	if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
-		return (struct value){ operand->imm.value.u, CONSTANT };
-
-	if (is_spill(machine, operand))
-		value = machine->spill;
-	else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-		 register_number(operand->reg.value) >= 0 && !is_high_byte(operand->reg.value))
-		value = machine->registers[register_number(operand->reg.value)];
-
-	value.number = cut(value.number, operand->size);
 	return value;
 }
 
-static void store_in_memory(struct machine *machine, const ZydisDecodedOperand *operand,
-			    struct value value)
+/* SETcc and SBB of a register with itself turn a condition into a number. */
+static struct value from_condition(const struct machine *machine, const struct operation *op,
+				   __u64 if_true)
 {
-	if (is_spill(machine, operand))
-		forget_spill(machine);
-	if (value.origin != CALLEE)
+	const struct operation below = { .condition = 2, .reads = FLAGS };
+	enum truth truth = flags_test(&machine->flags, op->is_conditional_set ? op : &below);
+	struct value value = truth == IS_OPEN ? value_unknown(op, 0) :
+			     value_known(truth == IS_TRUE ? if_true : 0, op->address);
+
+	value.call = machine->flags.call;
+	return value;
+}
+
+static void give_up_on(struct machine *machine, const struct operation *op,
+		       const struct facts *facts)
+{
+	__u32 call = op->reads & FLAGS ? machine->flags.call : 0;
+
+	for (int i = 0; i < NR_REGISTERS && !op->is_helper_call; i++)
+		call = call ?: op->reads & _BITUL(i) ? machine->registers[i].call : 0;
+
+	if (op->operands[0].kind == OPERAND_MEMORY && op->operands[0].is_written)
+		storage_store(machine, op, value_unknown(op, call), facts);
+	if (op->is_helper_call || (op->writes & _BITUL(RDI) && op->writes & _BITUL(RCX)))
+		storage_forget_exposed(machine);
+
+	outdate(machine, op->address);
+	for (int i = 0; i < NR_REGISTERS; i++) {
+		if (op->writes & _BITUL(i) && (i != RSP || op->operands[0].base == RSP))
+			machine->registers[i] = value_unknown(op, call);
+
+		/* Two results of one instruction are not the same value. */
+		if (op->writes & _BITUL(i) && i != RSP && op->writes & (_BITUL(i) - 1))
+			machine->registers[i].origin = op->address + 1;
+	}
+
+	if (op->writes & FLAGS)
+		machine->flags = (struct flags){ .call = call };
+}
+
+static void push_or_pop(struct machine *machine, const struct operation *op,
+			struct value value, const struct facts *facts)
+{
+	struct value *top = &machine->registers[RSP];
+
+	if (top->knowledge != VALUE_ON_STACK) {
+		give_up_on(machine, op, facts);
+	} else if (op->mnemonic == ZYDIS_MNEMONIC_PUSH) {
+		top->number -= SLOT_SIZE;
+		storage_forget(machine, top->number, top->number + SLOT_SIZE);
+		machine->has_escaped |= !!value.call;
+	} else {
+		top->number += SLOT_SIZE;
+		storage_store(machine, op, value_unknown(op, 0), facts);
+	}
+}
+
+/* Return true if either side of the conditional move @op may be the result that is sought. */
+bool machine_moves_goal(const struct machine *machine, const struct operation *op,
+			const struct facts *facts)
+{
+	for (int i = 0; i < 2; i++) {
+		struct value value = storage_load(machine, op, &op->operands[i], facts);
+
+		if (value_is_goal(value, facts) || (value.call && value_may_be_goal(value, facts)))
+			return true;
+	}
+
+	return false;
+}
+
+/* Apply a conditional move, which @moves or not. */
+void machine_move(struct machine *machine, const struct operation *op, bool moves,
+		  const struct facts *facts)
+{
+	storage_store(machine, op, storage_load(machine, op, &op->operands[moves], facts), facts);
+}
+
+/* Apply an instruction that does not branch. */
+void machine_execute(struct machine *machine, const struct operation *op, const struct facts *facts)
+{
+	struct value left = storage_load(machine, op, &op->operands[0], facts);
+	struct value right = storage_load(machine, op, &op->operands[1], facts);
+	enum truth truth = op->is_conditional_move ? flags_test(&machine->flags, op) : IS_OPEN;
+	bool is_self = op->operands[0].kind == OPERAND_REGISTER &&
+		       op->operands[1].kind == OPERAND_REGISTER &&
+		       op->operands[0].base == op->operands[1].base &&
+		       op->operands[0].is_opaque == op->operands[1].is_opaque;
+
+	if (truth != IS_OPEN) {
+		machine_move(machine, op, truth, facts);
 		return;
-
-	/* RBP points to the stack only in a kernel with frame pointers. */
-	machine->has_escaped |= stack_base(operand) != RSP || machine->spill_base;
-	if (stack_base(operand)) {
-		machine->spill = value;
-		machine->spill_base = stack_base(operand);
-		machine->spill_offset = operand->mem.disp.value;
 	}
-}
-
-static void store(struct machine *machine, const ZydisDecodedOperand *operand, struct value value)
-{
-	int number;
-
-	value.number = is_known(value) ? cut(value.number, operand->size) : 0;
-	if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER) {
-		store_in_memory(machine, operand, value);
+	if (op->is_conditional_set || (op->mnemonic == ZYDIS_MNEMONIC_SBB && is_self)) {
+		storage_store(machine, op,
+			      from_condition(machine, op, op->is_conditional_set ? 1 : -1), facts);
+		if (op->writes & FLAGS)
+			machine->flags = (struct flags){ .call = machine->flags.call };
 		return;
 	}
 
-	/* Other constants would only multiply the states, as they cannot be an error or a flag. */
-	if (value.origin == CONSTANT && (__u32)value.number + MAX_ERRNO > MAX_ERRNO + 1)
-		value = unknown;
-
-	number = register_number(operand->reg.value);
-	if (number < 0 || operand->size < 32) {
-		machine->has_escaped |= value.origin == CALLEE;
-		value = unknown;
-	}
-	if (number >= 0)
-		machine->registers[number] = value;
-}
-
-static void set_flags(struct machine *machine, __s64 result, bool carry, bool overflow)
-{
-	bool zero = !result, sign = result < 0, less = sign != overflow;
-
-	machine->knows_flags = true;
-	machine->flags_are_callees = false;
-	machine->conditions = overflow << OVERFLOW | carry << BELOW | zero << EQUAL |
-			      (carry || zero) << BELOW_EQUAL | sign << SIGN | less << LESS |
-			      (less || zero) << LESS_EQUAL;
-}
-
-/* Return whether the condition of a conditional jump or move holds. */
-enum truth machine_test(const struct machine *machine, const struct instruction *insn)
-{
-	unsigned int code = insn->decoded.opcode & 0xf, even = code & ~1;
-
-	/* The opcodes from 0xe0 on are jumps that test RCX. */
-	if (!machine->knows_flags || even == PARITY || insn->decoded.opcode >= 0xe0)
-		return IS_OPEN;
-
-	return (machine->conditions >> even ^ code) & 1;
-}
-
-/* Return false if the result is not computed, because an operand is unknown. */
-static bool calculate(struct machine *machine, const struct instruction *insn)
-{
-	const ZydisDecodedOperand *to = &insn->operands[0];
-	struct value left = load(machine, to), right = load(machine, &insn->operands[1]);
-	__u64 a = cut(left.number, to->size), b = cut(right.number, to->size), result;
-	bool stores = to->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE, carry = false;
-	bool from_callee = left.origin == CALLEE || right.origin == CALLEE;
-	__u64 overflow = 0;
-
-	/* Leave a loop's counter unknown, or each round would be a state of its own. */
-	if (!is_known(left) || !is_known(right) || (stores && !from_callee))
-		return false;
-
-	switch (insn->decoded.mnemonic) {
-	case ZYDIS_MNEMONIC_ADD:
-		result = cut(a + b, to->size);
-		carry = result < a;
-		overflow = (a ^ result) & (b ^ result);
+	switch (op->mnemonic) {
+	case ZYDIS_MNEMONIC_NOP:
 		break;
-	case ZYDIS_MNEMONIC_CMP:
-	case ZYDIS_MNEMONIC_SUB:
-		result = a - b;
-		carry = a < b;
-		overflow = (a ^ b) & (a ^ result);
-		break;
-	case ZYDIS_MNEMONIC_OR:
-		result = a | b;
-		break;
-	default:
-		result = a & b;
-	}
-
-	set_flags(machine, extend(result, to->size), carry, extend(overflow, to->size) < 0);
-	machine->flags_are_callees = from_callee;
-	if (stores)
-		store(machine, to, (struct value){ result, CALLEE });
-	return true;
-}
-
-static bool load_address(struct machine *machine, const struct instruction *insn)
-{
-	const ZydisDecodedOperand *from = &insn->operands[1];
-	int base = register_number(from->mem.base);
-
-	if (base < 0 || from->mem.index || machine->registers[base].origin != CALLEE)
-		return false;
-
-	store(machine, &insn->operands[0],
-	      (struct value){ machine->registers[base].number + from->mem.disp.value, CALLEE });
-	return true;
-}
-
-static bool compute(struct machine *machine, const struct instruction *insn)
-{
-	const ZydisDecodedOperand *to = &insn->operands[0], *from = &insn->operands[1];
-	struct value value;
-
-	switch (insn->decoded.mnemonic) {
 	case ZYDIS_MNEMONIC_MOV:
-	case ZYDIS_MNEMONIC_MOVZX:
-		store(machine, to, load(machine, from));
-		return true;
+		if (right.origin == (__u32)op->address)
+			outdate(machine, op->address);
+		storage_store(machine, op, right, facts);
+		break;
+	case ZYDIS_MNEMONIC_CDQE:
 	case ZYDIS_MNEMONIC_MOVSX:
 	case ZYDIS_MNEMONIC_MOVSXD:
-	case ZYDIS_MNEMONIC_CDQE:
-		value = load(machine, from);
-		value.number = extend(value.number, from->size);
-		store(machine, to, value);
-		return true;
-	case ZYDIS_MNEMONIC_XOR:
-		if (!instruction_clears(insn))
-			return false;
-		store(machine, to, (struct value){ 0, CONSTANT });
-		set_flags(machine, 0, false, false);
-		return true;
+	case ZYDIS_MNEMONIC_MOVZX:
+		outdate(machine, op->address);
+		storage_store(machine, op, extend(op, right, facts), facts);
+		break;
 	case ZYDIS_MNEMONIC_LEA:
-		return load_address(machine, insn);
+		right = storage_address(machine, &op->operands[1]);
+		right.origin = op->address;
+		outdate(machine, op->address);
+		storage_store(machine, op, right, facts);
+		break;
+	case ZYDIS_MNEMONIC_BT:
+	case ZYDIS_MNEMONIC_CMP:
+	case ZYDIS_MNEMONIC_TEST:
+		/* What was just loaded is in no register, so there is nothing to learn about. */
+		left.origin = left.origin == (__u32)op->address ? 0 : left.origin;
+		flags_compare(&machine->flags, op->mnemonic, left,
+			      is_self && op->mnemonic == ZYDIS_MNEMONIC_TEST ? value_known(-1, 0) :
+									       right,
+			      op->operands[0].size);
+		break;
+	case ZYDIS_MNEMONIC_PUSH:
+	case ZYDIS_MNEMONIC_POP:
+		push_or_pop(machine, op, left, facts);
+		break;
+	case ZYDIS_MNEMONIC_DEC:
+	case ZYDIS_MNEMONIC_INC:
+	case ZYDIS_MNEMONIC_NEG:
+	case ZYDIS_MNEMONIC_NOT:
+		do_arithmetic(machine, op, left, value_known(1, 0), facts);
+		break;
 	case ZYDIS_MNEMONIC_ADD:
 	case ZYDIS_MNEMONIC_AND:
-	case ZYDIS_MNEMONIC_CMP:
 	case ZYDIS_MNEMONIC_OR:
+	case ZYDIS_MNEMONIC_SAR:
+	case ZYDIS_MNEMONIC_SHL:
+	case ZYDIS_MNEMONIC_SHR:
 	case ZYDIS_MNEMONIC_SUB:
-	case ZYDIS_MNEMONIC_TEST:
-		return calculate(machine, insn);
+	case ZYDIS_MNEMONIC_XOR:
+		if (op->clears && is_self)
+			right = value_known(0, 0);
+		do_arithmetic(machine, op, op->clears ? value_known(0, 0) : left, right, facts);
+		break;
 	default:
-		return false;
-	}
-}
-
-static void give_up_on(struct machine *machine, const struct instruction *insn)
-{
-	bool reads_result = instruction_reads(insn, 0) & holding_result(machine);
-
-	/* Instructions such as SETE and SBB turn a test of the result into a value. */
-	if (machine->flags_are_callees && (insn->decoded.meta.category == ZYDIS_CATEGORY_SETCC ||
-					   insn->decoded.mnemonic == ZYDIS_MNEMONIC_SBB ||
-					   insn->decoded.mnemonic == ZYDIS_MNEMONIC_ADC))
-		reads_result = true;
-
-	for (int i = 0; i < insn->decoded.operand_count; i++) {
-		const ZydisDecodedOperand *operand = &insn->operands[i];
-
-		reads_result |= is_spill(machine, operand);
-		if (is_spill(machine, operand) &&
-		    operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
-			forget_spill(machine);
-	}
-
-	machine->has_escaped |= reads_result && insn->decoded.mnemonic != ZYDIS_MNEMONIC_CMP &&
-				insn->decoded.mnemonic != ZYDIS_MNEMONIC_TEST;
-	forget(machine, instruction_writes(insn));
-	if (instruction_sets_flags(insn))
-		forget_flags(machine);
-}
-
-/* Apply an instruction that does not branch. @truth says whether a conditional move moves. */
-void machine_execute(struct machine *machine, const struct instruction *insn, enum truth truth)
-{
-	const ZydisDecodedOperand *operands = insn->operands;
-
-	if (insn->decoded.meta.category == ZYDIS_CATEGORY_CMOV)
-		store(machine, operands, load(machine, &operands[truth == IS_TRUE]));
-	else if (!compute(machine, insn))
-		give_up_on(machine, insn);
-
-	if (machine->spill_base && instruction_writes(insn) & 1 << machine->spill_base) {
-		machine->has_escaped = true;
-		forget_spill(machine);
+		give_up_on(machine, op, facts);
 	}
 }

@@ -15,6 +15,10 @@
  * to take few of them. Some kernels offer an early stop (BPF_F_BRANCH_EARLY): the hook
  * stops the LBR as it is entered, so that the program's branches waste nothing. path.c
  * marks the wasted records that remain, so that the output can leave them out.
+ *
+ * "lbrsnap why" has a hook on every function instead (why.bpf.c), and joins the snapshots
+ * into the whole path of a system call. Both commands go through the same stages, each of
+ * which has a header: targets.h, capture.h, path.h, explain.h and print.h.
  */
 #include <fcntl.h>
 #include <stdlib.h>
@@ -51,6 +55,8 @@ int main(int argc, char **argv)
 		libbpf_set_print(NULL);
 
 	switch (options->verb) {
+	case WHY:
+		return why();
 	case DOCTOR:
 		return doctor();
 	case HOLD:

@@ -300,15 +300,13 @@ static void find_merged(struct place *place, const struct branch *branch, const 
 		place_clear(place);
 }
 
-/* Return the other checks of the jump in branch @i. The result is valid until the next call. */
-const struct place *merged_find(const struct path *path, unsigned int i)
+static const struct place *find_cached(const struct branch *branch, const struct branch *join)
 {
 	static struct {
 		__u64 jump, join;
 		const struct symbol *symbol;
 		struct place place;
 	} cache[4093], *entry;
-	const struct branch *branch = &path->branches[i], *join = i ? branch - 1 : NULL;
 	__u64 jump = branch->record.from;
 
 	if (join && (join->to != branch->from || join->from != branch->from ||
@@ -327,4 +325,72 @@ const struct place *merged_find(const struct path *path, unsigned int i)
 	if (branch->from)
 		find_merged(&entry->place, branch, join);
 	return &entry->place;
+}
+
+/* Return the other checks of the jump in branch @i. The result is valid until the next call. */
+const struct place *merged_find(const struct path *path, unsigned int i)
+{
+	return find_cached(&path->branches[i], i ? &path->branches[i - 1] : NULL);
+}
+
+/* Do the same for a jump that need not have been taken. @join_from is the jump before, or 0. */
+const struct place *merged_find_at(__u64 jump, __u64 join_from, __u64 join_to)
+{
+	struct branch branch = { .record.from = jump, .from = loaded_find_now(jump) };
+	struct branch join = {
+		.record = { .from = join_from, .to = join_to },
+		.from = loaded_find_now(join_from),
+		.to = loaded_find_now(join_to),
+	};
+
+	return find_cached(&branch, join_from ? &join : NULL);
+}
+
+/*
+ * GCC also joins two checks that have the same body, and then splits them into two jumps that
+ * both get the second one's line. Count the conditional jumps of the statement with the lines
+ * from @first to @last that has @jump. Set @earliest to the first line that begins at the same
+ * address as that statement, and so has no instruction of its own.
+ */
+unsigned int merged_count_jumps(__u64 jump, unsigned int first, unsigned int last,
+				unsigned int *earliest)
+{
+	const struct symbol *symbol = loaded_find_now(jump);
+	unsigned int nr_jumps = 0;
+	struct instruction insn;
+	static struct block block;
+	Dwarf_Addr start = 0, other;
+	__u64 address = jump;
+	size_t i;
+
+	block.unit = symbol ? debuginfo_unit(symbol, &address) : NULL;
+	block.bias = jump - address;
+	block.own_row = block.unit ? row_at(&block, jump) : NULL;
+	if (!block.own_row || dwarf_getsrclines(block.unit, &block.rows, &block.nr_rows))
+		return 0;
+
+	*earliest = first;
+	for (i = first_row(&block, jump + 1); i-- > first_row(&block, jump - MAX_BYTES);) {
+		Dwarf_Line *row = dwarf_onesrcline(block.rows, i);
+
+		dwarf_lineaddr(row, &other);
+		if (!begins_statement(row) || strcmp(file_of(row), file_of(block.own_row)))
+			continue;
+		if (!start && line_of(row) == (int)first)
+			start = other;
+		if (start == other && line_of(row) < (int)*earliest)
+			*earliest = line_of(row);
+	}
+
+	for (address = start + block.bias; start && address && address <= jump + MAX_BYTES;
+	     address = insn.next) {
+		Dwarf_Line *row = row_at(&block, address);
+
+		instruction_decode(&insn, address);
+		nr_jumps += insn.flow == FLOW_BRANCH && row &&
+			    line_of(row) - first <= last - first &&
+			    !strcmp(file_of(row), file_of(block.own_row));
+	}
+
+	return nr_jumps;
 }

@@ -75,6 +75,13 @@ void print_json_string(FILE *out, const char *text)
 	fputc('"', out);
 }
 
+/* Print a member of a JSON object whose value is a string or null, after @before. */
+void print_json_member(FILE *out, const char *before, const char *name, const char *text)
+{
+	fprintf(out, "%s\"%s\":", before, name);
+	print_json_string(out, text);
+}
+
 /* Print @text, quoted if necessary, so that bash reads it back as the same single word. */
 void print_shell_word(FILE *out, const char *text)
 {

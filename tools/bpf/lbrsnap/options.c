@@ -50,13 +50,14 @@ static const char help[] = SYNOPSIS
 	"      --path             why: show every branch of each failing call\n"
 	"  -s, --source           show each branch's line of source\n"
 	"  -n, --last N           show only the newest N branches\n"
+	"      --cause            name the check that made the call fail\n"
 	"      --args             show each call's arguments\n"
 	"      --time             show the time of each call\n"
 	"      --stack            show the kernel's stack\n"
 	"      --user-stack       show the process's stack\n"
 	"      --summary          group equal paths, and count them\n"
 	"      --json             print one object a line\n"
-	"      --all              show the tracer's own records too\n"
+	"      --all              show the tracer's own records too; why: every candidate\n"
 	"      --no-lines         show symbols only\n"
 	"      --vmlinux FILE     take the running kernel's debug info from here\n"
 	"      --debug-dir DIR    look here too for vmlinux and modules\n"
@@ -84,7 +85,8 @@ enum {
 	NOT_AN_OPTION = 1,
 	OPT_COMM = 256, OPT_ENTRY, OPT_SUMMARY, OPT_JSON, OPT_ALL, OPT_NO_LINES, OPT_VMLINUX,
 	OPT_DEBUG_DIR, OPT_SOURCE_DIR, OPT_KPROBE, OPT_NO_EARLY, OPT_PATH,
-	OPT_FILE, OPT_MODULE, OPT_EXCLUDE, OPT_LIST, OPT_NULL, OPT_FALSE, OPT_ARGS, OPT_TIME,
+	OPT_FILE, OPT_MODULE, OPT_EXCLUDE, OPT_LIST, OPT_CAUSE,
+	OPT_NULL, OPT_FALSE, OPT_ARGS, OPT_TIME,
 	OPT_STACK, OPT_USER_STACK,
 };
 
@@ -116,6 +118,7 @@ static const struct option long_options[] = {
 	{ "list",	no_argument,		NULL, OPT_LIST },
 	{ "null",	no_argument,		NULL, OPT_NULL },
 	{ "false",	no_argument,		NULL, OPT_FALSE },
+	{ "cause",	no_argument,		NULL, OPT_CAUSE },
 	{ "args",	no_argument,		NULL, OPT_ARGS },
 	{ "time",	no_argument,		NULL, OPT_TIME },
 	{ "stack",	no_argument,		NULL, OPT_STACK },
@@ -312,6 +315,7 @@ static void set_option(int option)
 	parsed.time |= option == OPT_TIME;
 	parsed.stack |= option == OPT_STACK;
 	parsed.user_stack |= option == OPT_USER_STACK;
+	parsed.cause |= option == OPT_CAUSE;
 	parsed.by_null |= option == OPT_NULL;
 	parsed.by_false |= option == OPT_FALSE;
 	parsed.only_failures = parsed.by_error || parsed.by_null || parsed.by_false;
@@ -338,6 +342,7 @@ static bool takes_option(enum verb verb, int option)
 	case 's':
 	case OPT_COMM:
 	case OPT_JSON:
+	case OPT_ALL:
 	case OPT_NO_LINES:
 	case OPT_VMLINUX:
 	case OPT_DEBUG_DIR:
@@ -410,6 +415,8 @@ static void check_combination(void)
 	if (parsed.summary && (parsed.args || parsed.time))
 		refuse("--summary shows no single calls. Leave out %s, or --summary.",
 		       parsed.args ? "--args" : "--time");
+	if (parsed.entry && parsed.cause)
+		refuse("at --entry no error is known yet. Leave out --cause, or --entry.");
 	if (parsed.no_lines && (parsed.source || parsed.vmlinux))
 		refuse("--no-lines rules out %s", parsed.source ? "--source" : "--vmlinux");
 	if (parsed.no_lines && parsed.files.nr)

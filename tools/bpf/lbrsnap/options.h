@@ -26,7 +26,7 @@ struct options {
 	__u64 filter;
 	unsigned int last;
 	bool errors[MAX_ERRNO + 1];
-	bool by_error, entry, source, summary, json, all, no_lines, no_early, kprobe, path;
+	bool by_error, entry, source, summary, json, all, no_lines, no_early, kprobe, path, cause;
 	bool list, by_null, by_false, args, time, stack, user_stack;
 	bool only_failures;		/* whether any of the three by_* is set */
 };

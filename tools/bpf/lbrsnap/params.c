@@ -107,21 +107,17 @@ static void describe_text(struct param *param, const char *text)
 /* BTF knows only the wrapper of a system call, which takes a struct pt_regs. */
 static bool add_from_tracefs(struct params *params, const char *syscall)
 {
-	char *file = format("events/syscalls/sys_enter_%s/format", syscall);
-	char *text = tracefs_read(file), *rest = text ? strstr(text, "__syscall_nr") : NULL;
-	bool found = rest;
+	struct strings fields = {};
+	bool found = syscall_fields(&fields, syscall);
 
-	while (rest && (rest = strstr(rest, "field:")) && params->nr < NR_REGISTERS) {
-		char *type = strsep(&rest, ";") + strlen("field:"), *name = strrchr(type, ' ');
+	for (size_t i = 0; i < fields.nr; i++) {
+		char *name = strrchr(fields.items[i], ' ');
 
-		if (!name || starts_with(type, "__data_loc"))
-			break;
 		*name++ = '\0';
-		describe_text(add_param(params, name), type);
+		describe_text(add_param(params, name), fields.items[i]);
 	}
 
-	free(text);
-	free(file);
+	strings_free(&fields);
 	return found;
 }
 

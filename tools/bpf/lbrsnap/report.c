@@ -210,6 +210,8 @@ void print_text(FILE *out, const struct hit *hit, const struct path *path)
 	struct path rivals_path;
 
 	print_title(out, hit);
+	if (options->cause)
+		print_explanation(out, event_diagnose(hit->event, path));
 	if (options->args)
 		args_print_text(out, hit->event);
 	print_path(out, hit->event, path);

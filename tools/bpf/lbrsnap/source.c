@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Read the text of a source line, for --source and for merged.c. */
+/* Read the kernel's source files. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -20,34 +20,76 @@ static char *read_source(const struct frame *frame)
 	       read_file(NULL, "/lib/modules/%s/source/%s", kernel.release, frame->file);
 }
 
+static void split(struct source *source)
+{
+	source->code = format("%s", source->text);
+	source->lines = grow(NULL, 0, sizeof(*source->lines));
+	for (char *rest = source->text; rest;) {
+		source->lines = grow(source->lines, ++source->nr_lines, sizeof(*source->lines));
+		source->lines[source->nr_lines] =
+			(struct source_line){ .text = strsep(&rest, "\n") };
+	}
+	statements_mark(source, source->code);
+}
+
+/* Return @frame's file, or NULL. It stays valid while no more than a few others are asked for. */
+const struct source *source_find(const struct frame *frame)
+{
+	static struct source cache[32];
+	static __u64 clock;
+	struct source *source = cache;
+
+	for (struct source *other = cache; other < cache + ARRAY_SIZE(cache); other++) {
+		if (other->path && !strcmp(other->path, frame->path)) {
+			other->last_use = ++clock;
+			return other->text ? other : NULL;
+		}
+		source = other->last_use < source->last_use ? other : source;
+	}
+
+	free(source->path);
+	free(source->text);
+	free(source->code);
+	free(source->lines);
+	*source = (struct source){
+		.path = format("%s", frame->path), .text = read_source(frame), .last_use = ++clock,
+	};
+
+	if (source->text)
+		split(source);
+	return source->text ? source : NULL;
+}
+
 /* Return @frame's line as it stands in the file, or NULL. The caller must free it. */
 char *source_read_line(const struct frame *frame)
 {
-	char *text = read_source(frame), *rest = text, *line = NULL;
+	const struct source *source = source_find(frame);
 
-	if (!text)
+	if (!source)
 		return NULL;
 
-	for (unsigned int i = 0; i < frame->line; i++)
-		line = strsep(&rest, "\n");
+	return format("%s",
+		      frame->line - 1 < source->nr_lines ? source->lines[frame->line].text : "");
+}
 
-	line = format("%s", line ?: "");
-	free(text);
-	return line;
+void source_warn_missing(const struct frame *frame)
+{
+	static bool warned;
+
+	if (!warned)
+		complain("cannot read %s. Give the top of the source with --source-dir.",
+			 frame->path);
+	warned = true;
 }
 
 /* Return the text of @frame's line without its indentation, or NULL. @frame owns the text. */
 const char *source_line(struct frame *frame)
 {
-	static bool warned;
 	char *text;
 
 	frame->text = frame->text ?: source_read_line(frame);
 	if (!frame->text) {
-		if (!warned)
-			complain("cannot read %s. Give the top of the source with --source-dir.",
-				 frame->path);
-		warned = true;
+		source_warn_missing(frame);
 		frame->text = format("%s", "");
 	}
 

@@ -251,15 +251,11 @@ static int add_matching(const char *pattern, bool reports, bool anywhere, size_t
 /* Return the name of the kernel function for a system call typed as "open" or "sys_open". */
 static char *syscall_function(const char *name)
 {
-	static const char * const renamed[] = { "stat", "lstat", "fstat", "fstatat", "uname" };
+	char *own_name = syscall_kernel_name(strncasecmp(name, "sys_", 4) ? name : name + 4);
+	char *function = format(SYSCALL_PREFIX "%s", own_name);
 
-	if (!strncasecmp(name, "sys_", 4))
-		name += 4;
-	for (size_t i = 0; i < ARRAY_SIZE(renamed); i++)
-		if (!strcasecmp(name, renamed[i]))
-			return format(SYSCALL_PREFIX "new%s", name);
-
-	return format(SYSCALL_PREFIX "%s", strcasecmp(name, "umount2") ? name : "umount");
+	free(own_name);
+	return function;
 }
 
 /* Accept bpftrace's form, tracepoint:CATEGORY:NAME, by skipping its first part. */

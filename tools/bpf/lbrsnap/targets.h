@@ -4,6 +4,7 @@
 #define LBRSNAP_TARGETS_H
 
 #include "kernel.h"
+#include "pieces.h"
 
 /* targets.c */
 #define MAX_TARGETS	10000
@@ -43,6 +44,30 @@ const struct target *targets_find(__u64 address);
 bool target_has_result(const struct target *target);
 bool target_fails_with_zero(const struct target *target);
 void targets_free(void);
+
+/* watched.c */
+const __u64 *watched_choose(size_t *nr);
+void watched_forget(void);
+bool command_may_unload_modules(void);
+bool function_is_watched(__u64 start);
+
+/* syscalls.c */
+enum argument_type {
+	ARGUMENT_INT,
+	ARGUMENT_DIRECTORY,	/* a descriptor that may be AT_FDCWD */
+	ARGUMENT_LONG,
+	ARGUMENT_MODE,
+	ARGUMENT_POINTER,
+	ARGUMENT_STRING,
+	ARGUMENT_MAYBE_STRING,
+	ARGUMENT_BUFFER,	/* bytes, whose number is the next argument */
+};
+
+const char *syscall_name(unsigned int number, bool is_32_bit);
+int syscalls_choose(__u8 wanted[2][MAX_SYSCALLS], const char *typed);
+char *syscall_kernel_name(const char *name);
+bool syscall_fields(struct strings *fields, const char *own_name);
+unsigned int syscall_arguments(enum argument_type types[NR_ARGUMENTS], const char *name);
 
 /* scope.c */
 int scope_load(void);

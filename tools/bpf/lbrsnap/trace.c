@@ -95,21 +95,10 @@ static int conclude(void)
 	return -1;
 }
 
-/* The choice of targets depends on the code of their callers. */
-static int open_text(void)
-{
-	int err = text_open();
-	char *cause = err ? diagnose_reading(-err) : NULL;
-
-	if (cause)
-		complain("%s", cause);
-	free(cause);
-	return err;
-}
-
 static int list(void)
 {
-	int err = open_text();
+	/* The choice of targets depends on the code of their callers. */
+	int err = check_reading();
 
 	err = err ?: symbols_load();
 	err = err ?: debuginfo_check();
@@ -128,6 +117,7 @@ int trace(void)
 	if (options->list)
 		return list();
 
+	code_catch_up();
 	err = command_prepare(&command, options->command);
 	err = err ?: check_snapshots();
 	err = err ?: symbols_load();

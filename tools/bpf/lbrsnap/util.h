@@ -41,9 +41,13 @@ int by_string(const void *a, const void *b);
 __u64 now_ns(void);
 __u64 mix(__u64 digest, __u64 word);
 
+/* result.c */
+const char *error_name(unsigned int error);
+
 /* message.c */
 int print_escaped(FILE *out, const char *text);
 void print_json_string(FILE *out, const char *text);
+void print_json_member(FILE *out, const char *before, const char *name, const char *text);
 void print_shell_word(FILE *out, const char *text);
 __printf(1, 2) void complain(const char *fmt, ...);
 

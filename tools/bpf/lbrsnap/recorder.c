@@ -1,0 +1,327 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Load the BPF programs of "lbrsnap why", and put the pieces of each failed call together. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+
+#include "capture.h"
+#include "options.h"
+#include "why.skel.h"
+
+#define ERESTARTSYS		512
+#define ERESTART_RESTARTBLOCK	516
+
+/* recorder_consume() returns after this many reports, so that a flood cannot starve its caller. */
+#define BATCH_SIZE		256
+
+/*
+ * Most commands end within this time. Their failures can wait until the probes are gone, which
+ * slow the tool down as they do every task.
+ */
+#define PATIENCE_NS		5000000000
+
+#define NODE_SIZE		64
+#define MAX_NODE_BYTES		(2ULL << 30)
+
+/* The chunks of one call arrive in a row, but those from other CPUs may come in between. */
+#define MAX_ARRIVING		256
+
+static struct arriving {
+	__u64 task;
+	__u32 nr_chunks;
+	__u8 *pieces;
+	size_t size;
+} arriving[MAX_ARRIVING];
+
+static struct why_bpf *bpf;
+static struct ring_buffer *ring;
+static failure_handler_t *handle_failure;
+static unsigned int left_in_batch;
+static int links[2] = { -1, -1 };
+static __u64 wait_until;
+
+static struct arriving *arriving_for(__u64 task)
+{
+	static unsigned int next_victim;
+	struct arriving *call = NULL;
+
+	for (struct arriving *other = arriving; other < arriving + MAX_ARRIVING; other++) {
+		if (other->task == task)
+			return other;
+		call = call ?: other->task ? NULL : other;
+	}
+
+	call = call ?: &arriving[next_victim++ % MAX_ARRIVING];
+	free(call->pieces);
+	*call = (struct arriving){ .task = task };
+	return call;
+}
+
+static void take_chunk(const struct chunk *chunk)
+{
+	struct arriving *call = arriving_for(chunk->task);
+
+	if (!chunk->number) {
+		call->nr_chunks = 0;
+		call->size = 0;
+	}
+
+	call->pieces = grow(call->pieces, call->nr_chunks++, CHUNK_ROOM);
+	memcpy(call->pieces + call->size, chunk->pieces, chunk->used);
+	call->size += chunk->used;
+}
+
+static void take_failure(const struct failure *sent)
+{
+	struct arriving *call = arriving_for(sent->task);
+	struct failure failure = *sent;
+
+	if (failure.nr_chunks != call->nr_chunks) {
+		failure.shortfall = failure.nr_chunks ? SHORTFALL_ALL : failure.shortfall;
+		call->size = 0;
+	}
+
+	handle_failure(&failure, call->pieces, call->size);
+	free(call->pieces);
+	*call = (struct arriving){};
+}
+
+static int on_report(void *ctx __unused, void *report, size_t size __unused)
+{
+	if (*(__u32 *)report == REPORT_CHUNK)
+		take_chunk(report);
+	else
+		take_failure(report);
+
+	return --left_in_batch ? 0 : -EAGAIN;
+}
+
+/* The kernel turns these into EINTR only after the tracepoint, unless it restarts the call. */
+static bool is_wanted_error(int error)
+{
+	if (!options->by_error)
+		return true;
+
+	return options->errors[error] ||
+	       (options->errors[EINTR] && error >= ERESTARTSYS && error <= ERESTART_RESTARTBLOCK);
+}
+
+/* Installed headers may lack sessions, which came with Linux 6.10. */
+static int attach_type(void)
+{
+	int session = kernel_enum_value("bpf_attach_type", "BPF_TRACE_KPROBE_SESSION");
+
+	return session < 0 ? BPF_TRACE_KPROBE_MULTI : session;
+}
+
+static void set_settings(struct why_settings *settings, bool watches, bool reads)
+{
+	const struct symbol *scheduler = symbols_find_name(TASK_SWITCH);
+
+	if (scheduler) {
+		settings->scheduler = scheduler->start;
+		settings->scheduler_size = scheduler->end - scheduler->start;
+	}
+
+	settings->reads_at_functions = reads && watches;
+	settings->reads_at_exit = reads && !watches;
+	settings->has_session = attach_type() != BPF_TRACE_KPROBE_MULTI;
+	settings->wants_complaints = options->command && !options->json;
+	for (int i = 1; i <= MAX_ERRNO; i++)
+		settings->errors[i] = is_wanted_error(i);
+
+	memset(settings->syscalls, !options->targets.nr, sizeof(settings->syscalls));
+	for (size_t i = 0; i < options->targets.nr; i++)
+		syscalls_choose(settings->syscalls, options->targets.items[i]);
+}
+
+static int free_all_chunks(void)
+{
+	int map = bpf_map__fd(bpf->maps.free_chunks), err = 0;
+
+	for (__u32 i = NR_CHUNKS; !err && i--;)
+		err = bpf_map_update_elem(map, NULL, &i, BPF_ANY);
+	return err;
+}
+
+static int link_functions(const __u64 *functions, size_t nr, __u32 flags)
+{
+	LIBBPF_OPTS(bpf_link_create_opts, opts);
+
+	opts.kprobe_multi.flags = flags;
+	opts.kprobe_multi.cnt = nr;
+	opts.kprobe_multi.addrs = (const unsigned long *)functions;
+	return bpf_link_create(bpf_program__fd(bpf->progs.on_function), 0, attach_type(), &opts);
+}
+
+/*
+ * A session hooks a function's exit only for the tasks that are being recorded. Without one,
+ * the later link runs first, and the entry must see the return address before it is replaced.
+ */
+static int attach_functions(const __u64 *functions, size_t nr)
+{
+	if (attach_type() == BPF_TRACE_KPROBE_MULTI) {
+		links[1] = link_functions(functions, nr, BPF_F_KPROBE_MULTI_RETURN);
+		if (links[1] < 0)
+			return links[1];
+	}
+
+	links[0] = link_functions(functions, nr, 0);
+	return links[0] < 0 ? links[0] : 0;
+}
+
+/*
+ * Before Linux 6.14, a link has two nodes for each function and CPU, and each CPU may have a
+ * ring with room for pointers to them all.
+ */
+static bool can_afford(size_t nr_functions)
+{
+	__u64 nr_cpus = libbpf_num_possible_cpus(), nr_nodes = 2 * nr_functions * nr_cpus;
+
+	return kernel_has_struct("fprobe_hlist") ||
+	       nr_nodes * (NODE_SIZE + 2 * nr_cpus * sizeof(void *)) <= MAX_NODE_BYTES;
+}
+
+/* Set the @nr @functions to watch, which may be none. Return 0, or -1 after a complaint. */
+static int choose_functions(const __u64 **functions, size_t *nr)
+{
+	const char *obstacle = "That needs Linux 5.18 and CONFIG_FPROBE.";
+
+	if (kernel_has_kprobe_multi()) {
+		*functions = watched_choose(nr);
+		if (!*nr) {
+			complain("why needs tracefs: mount -t tracefs none /sys/kernel/tracing");
+			return -1;
+		}
+		if (can_afford(*nr))
+			return 0;
+
+		obstacle = "With so many CPUs, that takes gigabytes before Linux 6.14.";
+		watched_forget();
+	}
+
+	complain("this kernel cannot watch all functions, so deep causes stay open. %s", obstacle);
+	*nr = 0;
+	return 0;
+}
+
+static int load_programs(pid_t command_pid, bool watches)
+{
+	bool is_raw = !watches || !kernel_has_struct("task_struct");
+	int err;
+
+	bpf_program__set_autoload(bpf->progs.on_enter, !is_raw);
+	bpf_program__set_autoload(bpf->progs.on_exit, !is_raw);
+	bpf_program__set_autoload(bpf->progs.on_raw_enter, is_raw);
+	bpf_program__set_autoload(bpf->progs.on_raw_exit, is_raw);
+	tasks_choose(bpf->obj, &bpf->rodata->tasks, command_pid);
+	bpf_program__set_autoload(bpf->progs.on_function, watches);
+	bpf_program__set_expected_attach_type(bpf->progs.on_function, attach_type());
+
+	err = why_bpf__load(bpf);
+	err = err ?: tasks_add_pids(bpf->obj);
+	err = err ?: free_all_chunks();
+	err = err ?: why_bpf__attach(bpf);
+	if (!err) {
+		ring = ring_buffer__new(bpf_map__fd(bpf->maps.reports), on_report, NULL, NULL);
+		err = ring ? 0 : -errno;
+	}
+
+	if (err)
+		complain("cannot load the tracer: %s. LIBBPF_LOG_LEVEL=debug says more.",
+			 strerror(-err));
+	return err;
+}
+
+/*
+ * Pass 0 as @command_pid if there is no command. @reads says whether to read the LBR. Call
+ * recorder_unload() even if this fails.
+ */
+int recorder_load(pid_t command_pid, bool reads, failure_handler_t *handler)
+{
+	const __u64 *functions = NULL;
+	size_t nr = 0;
+	int err;
+
+	if (choose_functions(&functions, &nr))
+		return -1;
+
+	handle_failure = handler;
+	bpf = checked(why_bpf__open());
+	set_settings(&bpf->rodata->settings, nr, reads);
+	if (load_programs(command_pid, nr))
+		return -1;
+
+	err = nr ? attach_functions(functions, nr) : 0;
+	if (err)
+		complain("cannot attach to the kernel's %zu functions: %s. %s", nr, strerror(-err),
+			 "If a module has just been unloaded, try again.");
+	return err;
+}
+
+void recorder_run(bool running)
+{
+	bpf->bss->running = running;
+	bpf->bss->is_waiting = running && options->command && !options->count &&
+			       !command_may_unload_modules();
+	wait_until = now_ns() + PATIENCE_NS;
+
+	for (size_t i = ARRAY_SIZE(links); !running && i--; links[i] = -1)
+		close(links[i]);
+}
+
+int recorder_fd(void)
+{
+	return ring_buffer__epoll_fd(ring);
+}
+
+/* Pass a batch of failures to the handler. Return true if more may be waiting. */
+bool recorder_consume(void)
+{
+	bpf->bss->is_waiting &= now_ns() < wait_until;
+	if (bpf->bss->is_waiting)
+		return false;
+
+	left_in_batch = BATCH_SIZE;
+	return ring_buffer__consume(ring) == -EAGAIN;
+}
+
+size_t recorder_count_followed(void)
+{
+	return tasks_count_followed(bpf->obj);
+}
+
+/* Warn of each kind of loss. Return true if one may have hidden a failure. */
+bool recorder_report_losses(void)
+{
+	struct bpf_prog_info info = {};
+	__u32 size = sizeof(info);
+
+	bpf_obj_get_info_by_fd(bpf_program__fd(bpf->links.on_exit ? bpf->progs.on_exit :
+								    bpf->progs.on_raw_exit),
+			       &info, &size);
+	if (info.recursion_misses)
+		complain("missed the ends of %llu calls, of any task, that interrupted another",
+			 info.recursion_misses);
+	if (bpf->bss->nr_lost)
+		complain("lost %llu failures, which came faster than they could be explained",
+			 bpf->bss->nr_lost);
+	if (bpf->bss->nr_unrecorded)
+		complain("did not record %llu calls: %d at a time is the most",
+			 bpf->bss->nr_unrecorded, MAX_UNDER_WAY);
+	tasks_report_unfollowed(bpf->bss->nr_unfollowed);
+
+	return info.recursion_misses || bpf->bss->nr_lost || bpf->bss->nr_unfollowed;
+}
+
+void recorder_unload(void)
+{
+	if (bpf && ring)
+		recorder_run(false);
+	ring_buffer__free(ring);
+	why_bpf__destroy(bpf);
+}
