@@ -9,7 +9,7 @@ trap 'rm -rf "$tmp"' EXIT
 mk() { MAKEFLAGS='' make -s -C "$REPO" BASE="$BASE" CACHE="$CACHE" LINUX="$LINUX" "$@"; }
 
 check "demo shows the line of the check that fired" \
-	gives 0 'from fs/namespace.c:[0-9]+ in do_new_mount  \| if \(!fstype\)' mk demo
+	gives 0 'because  kernel/sys.c:[0-9]+ in do_prlimit' mk demo
 
 # shellcheck disable=SC2016 # The guest's shell expands these variables.
 runs_command() {

@@ -42,7 +42,7 @@ c_style() {
 scripts() {
 	check shellcheck shellcheck .ci/run {harness,harness/*,bench,tests,tests/*,tests/tool/cases,bases/*}/*.sh \
 		tools/bpf/lbrsnap/completion.bash
-	check "the Python tests compile" env PYTHONPYCACHEPREFIX=/tmp python3 -W error -m py_compile tests/tool/*.py
+	check "the Python tests compile" env PYTHONPYCACHEPREFIX=/tmp python3 -W error -m py_compile tests/*/*.py
 	check "mandoc on the manual" mandoc -T lint -W warning tools/bpf/lbrsnap/lbrsnap.8
 }
 

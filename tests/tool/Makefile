@@ -7,13 +7,16 @@ CFLAGS := -O2 -g -D_GNU_SOURCE -Wall -Wextra -Werror -I$(TOOL)
 .DELETE_ON_ERROR:
 vpath %.c $(TOOL)/example
 
-all: $(addprefix $(O)/lbr-,calls probes snapshot unit) $(O)/pretend.so
+all: $(addprefix $(O)/lbr-,calls compat logged probes refused snapshot unit) $(O)/pretend.so
 
 $(O)/pretend.so: pretend.c
 	$(CC) $(CFLAGS) -shared -fPIC -o $@ $<
 
-$(O)/lbr-calls: calls.c
+$(O)/lbr-calls $(O)/lbr-logged $(O)/lbr-refused: $(O)/lbr-%: %.c
 	$(CC) $(CFLAGS) -o $@ $<
+
+$(O)/lbr-compat: compat.c
+	$(CC) $(CFLAGS) -m32 -static -nostdlib -fno-pie -o $@ $<
 
 $(O)/lbr-probes $(O)/lbr-snapshot: $(O)/lbr-%: %.c $(O)/tool-tests/%.skel.h
 	$(CC) $(CFLAGS) -I$(O)/tool-tests -o $@ $< -lbpf

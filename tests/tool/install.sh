@@ -21,7 +21,7 @@ mk() { make -s -C "$tmp/my clone" "$@"; }
 # has_everything PREFIX
 # Succeed if the tool, its manual, the bpftrace library and the completion are under PREFIX.
 has_everything() {
-	gives 0 '^Usage: lbrsnap trace' "$1/bin/lbrsnap" --help
+	gives 0 '^Usage: lbrsnap why' "$1/bin/lbrsnap" --help
 	gives 0 'LBRSNAP\(8\)' mandoc "$1"/share/man/man8/lbrsnap.8*
 	diff -r "$1/share/lbrsnap/lbr" /repo/tools/bpf/lbrsnap/bpftrace/lbr
 	[ "$(find "$1/share/lbrsnap" -maxdepth 1 -name '*.bt' | wc -l)" = 3 ]

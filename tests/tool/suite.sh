@@ -22,7 +22,7 @@ debuginfo() {
 	in_root $here/check_json.py
 }
 
-# Two suites need the modules, and they may start at the same time.
+# Several suites need the modules, and they may start at the same time.
 build_modules() {
 	in_root flock /build/tool-modules.lock sh -ec "rsync -rc $here/module/ /build/tool-modules
 		make -s -C /build M=/build/tool-modules modules"
@@ -39,6 +39,28 @@ choices() {
 	build_modules
 	in_guest $here/choices.sh
 	in_root $here/check_details.py
+}
+
+# why [cases]
+# Without an LBR that the kernel stops early, a cause need only be among the candidates.
+why() {
+	local goal=named
+	[[ $CPU != none && $KERNEL != stock ]] || goal=listed
+	SHARE=$(mktemp -d "$CACHE/share.XXXXXX")
+	trap 'rm -rf "$SHARE"' EXIT
+	build_modules
+	in_root make -s -C /repo/tests/failures O=/share
+	in_guest "$here/why.sh ${1:-}"
+	in_root /repo/tests/failures/score.py /share/cases.json /linux $goal
+	[ -z "${1:-}" ] || return 0
+	# The model's log has no room for a traced interrupt, so those must be rare.
+	INSTRUCTION_CLOCK=1 in_guest "$here/why.sh paths"
+	in_root $here/check_why.py
+}
+
+crowd() {
+	build_modules
+	in_guest $here/crowd.sh
 }
 
 bpftrace() {
@@ -59,7 +81,8 @@ other_machines() {
 }
 
 case $1 in
-debuginfo | causes | choices | bpftrace) "$1" ;;
+debuginfo | causes | choices | why | crowd | bpftrace) "$1" ;;
+score) why cases ;;
 machines) other_machines ;;
 old) in_guest "$here/cpu.sh old $KERNEL" ;;
 unit) in_root $here/unit.py ;;

@@ -1,9 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# readlink of a file that is no link. The trace shows the check in do_readlinkat(), or says that clean-up has overwritten it.
+# readlink of a file that is no link. lbrsnap why names the check in do_readlinkat(), although clean-up code follows it.
 cd "$(mktemp -d)" || exit
 fail() { echo "failing-readlink fail: $*"; exit; }
-timeout 90 lbrsnap trace readlink -e EINVAL --source -- perl -e 'readlink "/etc/passwd"' >out 2>err
+timeout 200 lbrsnap why readlink -e EINVAL -- perl -e 'readlink "/etc/passwd"' >out 2>err
 cat out err
-grep -q 'i_op->readlink\|d_is_symlink' out || grep -q 'may not reach the cause' err || fail "the check is not in the path; $(tail -n 1 err)"
+grep -q 'd_is_symlink' out || fail "the check is not named; $(tail -n 1 err)"
 echo "failing-readlink pass"

@@ -130,6 +130,20 @@ static opaque int folds_checks(struct request *r)
 	return 0;
 }
 
+/* This goes deeper than the kernel can keep track of hooked returns. */
+static opaque int descend(struct request *r, int depth)
+{
+	int err = depth ? descend(r, depth - 1) : shape_parse(r->is_bad);
+
+	note();
+	return err;
+}
+
+static opaque int recurses(struct request *r)
+{
+	return descend(r, 150);
+}
+
 #define SHAPE(name) { #name, name }
 
 static const struct {
@@ -138,7 +152,7 @@ static const struct {
 } shapes[] = {
 	SHAPE(passes_on), SHAPE(gives_own_number), SHAPE(tolerates), SHAPE(tolerates_below),
 	SHAPE(undoes), SHAPE(undoes_own_failure), SHAPE(goes_through_memory), SHAPE(calls_variants),
-	SHAPE(folds_checks),
+	SHAPE(folds_checks), SHAPE(recurses),
 };
 
 static int run(const char *name, const struct kernel_param *param)
