@@ -5,7 +5,12 @@ WARNINGS := -Wall -Wextra -Werror
 
 .DELETE_ON_ERROR:
 
-$(O)/lbr-bench: $(filter-out %.bpf.c,$(wildcard *.[ch])) $(wildcard ../model/*.h) \
+all: $(O)/lbr-bench $(O)/lbr-unwatched
+
+$(O)/lbr-unwatched: unwatched.c $(wildcard ../model/*.h)
+	$(CC) -O2 $(WARNINGS) -o $@ $<
+
+$(O)/lbr-bench: $(filter-out %.bpf.c unwatched.c,$(wildcard *.[ch])) $(wildcard ../model/*.h) \
 		$(O)/probes.skel.h $(O)/hooks.skel.h
 	$(CC) -O2 -g -D_GNU_SOURCE $(WARNINGS) -I$(O) -I../model -o $@ $(filter %.c,$^) -lbpf
 

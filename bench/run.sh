@@ -31,6 +31,16 @@ for KERNEL in ${HAS_MAINLINE_HELPER:+stock} patched; do
 done
 for guest in "${guests[@]}"; do wait "$guest"; done
 
+# A clock that counts instructions keeps the traced timer ticks as rare as on hardware.
+say "Counting the same for lbrsnap why"
+guests=()
+for KERNEL in stock patched; do
+	CPU=skl INSTRUCTION_CLOCK=1 in_guest '/repo/bench/why.sh counts; /repo/bench/why.sh memory' \
+		>"$SCRATCH/why-$KERNEL" &
+	guests+=($!)
+done
+for guest in "${guests[@]}"; do wait "$guest"; done
+
 awk -f "$REPO/bench/rows.awk" -f "$REPO/bench/picture.awk" "$SCRATCH/counts" >"$CACHE/waste.svg"
 say "The picture for docs/ is $CACHE/waste.svg"
 
@@ -43,6 +53,13 @@ echo '| kernel | one traced call, million instructions | addr2line -i | kB after
 echo '| --- | --- | --- | --- | --- |'
 for KERNEL in ${HAS_MAINLINE_HELPER:+stock} patched; do
 	echo "| $KERNEL | $(<"$SCRATCH/tool-$KERNEL") |"
+done
+
+printf '\nlbrsnap why, on skl\n\n'
+echo '| kernel | start and exit, million instructions | with source lines | one hit in another task | kB after 50,000 calls | after 1,000,000 |'
+echo '| --- | --- | --- | --- | --- | --- |'
+for KERNEL in stock patched; do
+	echo "| $KERNEL | $(<"$SCRATCH/why-$KERNEL")"
 done
 
 printf "\nThe kernel's size\n\n| what | stock | patched |\n| --- | --- | --- |\n"
