@@ -67,7 +67,7 @@ ends = [branch[side] for hit in hits + summary for branch in hit["branches"]
         for side in ("from", "to")]
 
 with open("/repo/tools/bpf/lbrsnap/lbrsnap.8", encoding="ascii") as page:
-    schema = page.read().split(".SH JSON")[1].split(".SS ")[0]
+    schema = page.read().split(".SH JSON")[1].split(".SS trace")[1].split(".SS ")[0]
 documented = {name for line in re.findall(r"^\.TP\n\.BR? (.*)", schema, re.M)
               for name in re.findall(r"[a-z_]+", line)}
 check("the JSON has the members that the manual lists", members(hits + summary) == documented)

@@ -3,6 +3,7 @@
 """Check the JSON that why.sh has left in /share."""
 import bisect
 import json
+import re
 from pathlib import Path
 
 SHAPES = Path(__file__).with_name("module").joinpath("lbr_shapes.c").read_text().splitlines()
@@ -138,5 +139,16 @@ def check_paths():
                   parts[0] == truth[:len(parts[0])], evidence)
 
 
+def check_manual():
+    page = Path("/repo/tools/bpf/lbrsnap/lbrsnap.8").read_text()
+    schema = page.split(".SH JSON")[1].split(".SS ")[1]
+    documented = {name for line in re.findall(r"^\.TP\n\.BR? (.*)", schema, re.M)
+                  for name in re.findall(r"[a-z_]+", line)}
+    calls = read("kinds") + read("paths")
+    members = {name for call in calls for part in [call, *places(call)] for name in part}
+    check("why's JSON has the members that the manual lists", members == documented, members ^ documented)
+
+
 check_kinds()
 check_paths()
+check_manual()

@@ -35,8 +35,16 @@ kinds() {
 }
 check "a run with modules, threads, 32 bits and a container ends well" kinds
 
+# why_gives STATUS OPTION...
+why_gives() {
+	local status=0
+	lbrsnap why "${@:2}" >out || status=$?
+	tail -n 40 out
+	[ $status = "$1" ]
+}
+
 mount_fails() {
-	gives 32 . sh -c 'lbrsnap why -- mount -t tmpfs -o size=12q none mnt >out; s=$?; cat out; exit $s'
+	why_gives 32 -- mount -t tmpfs -o size=12q none mnt
 	tail -n 5 out | grep -A4 '^The failure that most likely ended the command:' >verdict
 	grep -E '^mount\[[0-9]+\]: fsconfig\(3, 1, "size", "12q", 0\) = -1 EINVAL$' verdict
 	grep -Fx "  because  $(line_of mm/shmem.c shmem_parse_one 'if (*rest)') in shmem_parse_one" verdict
@@ -48,8 +56,7 @@ check "equal causes are shown once, with a count" grep -E 'ENOENT  \([0-9]+ time
 
 # The C library's search for translations fails later, and with the same error and cause.
 symbols_suffice() {
-	gives 1 . sh -c 'LANG=de_DE.UTF-8 lbrsnap why --no-lines --path -e enoent -- cat /no/file >out
-		s=$?; cat out; exit $s'
+	LANG=de_DE.UTF-8 why_gives 1 --no-lines --path -e enoent -- cat /no/file
 	grep -A5 -E '^cat\[[0-9]+\]: openat\(AT_FDCWD, "/no/file", 0, 0\) = -1 ENOENT' out >verdict
 	grep -E '^  because  [a-z_.0-9]+\+0x[0-9a-f]+$' verdict
 	grep -E '^           \+0x[0-9a-f]+  j[a-z]+ [a-z_.0-9]+\+0x' verdict
