@@ -123,7 +123,7 @@ def is_in_order(parts, sources):
 
 
 def check_paths():
-    symbols, calls = Symbols(), {call["arguments"][0]: call for call in read("paths")}
+    symbols, calls = Symbols(), {call["arguments"][3]: call for call in read("paths")}
     for name, number, *entries in map(str.split, open("/share/log")):
         log = [[int(address, 16) for address in entry.split(":")] for entry in entries]
         truth, parts = kernels_branches(log, symbols), stretches(calls[number]["path"], [[]])

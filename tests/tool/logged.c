@@ -37,12 +37,12 @@ static struct answer ask(enum query_leaf leaf, __u32 number)
 	return answer;
 }
 
-/* The call's first argument, which an absolute path makes the kernel ignore, is its number. */
+/* The size of the call's buffer tells it from the others. */
 static bool try_call(FILE *out, const char *name, int number, const char *path)
 {
 	__u32 interrupts = ask(QUERY_STATS, 0).d, first = ask(QUERY_LOG_KIND, 0).b, nr;
 
-	if (!syscall(SYS_readlinkat, number, path, entries, 1))
+	if (!syscall(SYS_readlinkat, AT_FDCWD, path, entries, number))
 		errx(1, "%s is a link", path);
 
 	nr = ask(QUERY_LOG_KIND, 0).b - first;
@@ -70,24 +70,25 @@ static void log_call(FILE *out, const char *name, const char *path)
 		if (try_call(out, name, ++number, path))
 			return;
 
-	errx(1, "each %s call was interrupted", name);
+	errx(1, "each %s call was interrupted, or too long for the log", name);
 }
 
 int main(int argc, char **argv)
 {
 	FILE *out = argc == 2 ? fopen(argv[1], "w") : NULL;
-	char long_name[256] = "/tmp/";
+	char long_name[256] = {};
 	cpu_set_t cpus = {};
 
 	CPU_SET(0, &cpus);
-	if (!out || sched_setaffinity(0, sizeof(cpus), &cpus))
+	/* A walk from the root would call more functions than the log has room for. */
+	if (!out || chdir("/tmp") || sched_setaffinity(0, sizeof(cpus), &cpus))
 		err(1, "cannot start");
 
 	/* The loop that hashes this name takes more branches than the LBR holds. */
-	memset(long_name + strlen(long_name), 'x', 250);
+	memset(long_name, 'x', 250);
 	mkdir(long_name, 0700);
 
-	log_call(out, "whole", "/tmp/././.");
+	log_call(out, "whole", "./././././././.");
 	log_call(out, "looping", long_name);
 	return fclose(out);
 }
