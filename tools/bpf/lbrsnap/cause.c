@@ -420,6 +420,12 @@ void cause_add(struct findings *findings, const struct finding *finding, const s
 	findings->has_refusals |= findings->nr > first;
 }
 
+/* Return the symbol that has @finding's instruction, which may be a function's cold part. */
+const struct symbol *finding_symbol(const struct finding *finding)
+{
+	return loaded_find_now(finding->address) ?: finding->via[finding->nr_via - 1];
+}
+
 void findings_free(struct findings *findings)
 {
 	while (findings->nr)

@@ -297,8 +297,7 @@ static struct explanation *find_reason(const struct finding *finding,
 		return NULL;
 
 	error = signature.errors && (__u32)-callee->result <= MAX_ERRNO ? -callee->result : 0;
-	reason = explain_at_level(callee, error ? sizeof(int) : signature.result_size, error,
-				  failure, level + 1);
+	reason = explain_at_level(callee, signature.result_size, error, failure, level + 1);
 	reason->signature = signature;
 	return reason;
 }
@@ -314,7 +313,7 @@ static struct explanation *explain_at_level(const struct visit *visit, unsigned 
 	explanation->result = visit->result;
 	explanation->error = error;
 
-	cause_find(findings, visit, size, error, failure);
+	cause_find(findings, visit, error ? sizeof(int) : size, error, failure);
 	for (size_t i = 0; i < findings->nr; i++) {
 		struct finding finding = findings->list[i];
 
@@ -337,7 +336,7 @@ static struct explanation *explain_at_level(const struct visit *visit, unsigned 
 struct explanation *explain_visit(const struct visit *visit, unsigned int size, unsigned int error,
 				  const struct failure *failure)
 {
-	return explain_at_level(visit, error ? sizeof(int) : size, error, failure, 0);
+	return explain_at_level(visit, size, error, failure, 0);
 }
 
 void explanation_free(struct explanation *explanation)

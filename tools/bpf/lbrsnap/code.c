@@ -63,6 +63,7 @@ static bool is_interrupt_entry(const struct symbol *symbol)
 
 static enum code classify(__u64 address, const struct symbol *symbol)
 {
+	enum owner owner;
 	__u8 bytes[3];
 
 	if (!symbol)
@@ -77,13 +78,8 @@ static enum code classify(__u64 address, const struct symbol *symbol)
 	if (symbol_is_probe_page(symbol))
 		return CODE_TRACER;
 
-	for (size_t i = 0; i < ARRAY_SIZE(owned_names); i++)
-		if (name_matches_owned(symbol->name, owned_names[i].name) &&
-		    !is_interrupt_entry(symbol))
-			return owned_names[i].owner == KERNEL ? CODE_KERNEL :
-			       owned_names[i].owner == THUNK ? CODE_THUNK : CODE_TRACER;
-
-	return CODE_KERNEL;
+	owner = is_interrupt_entry(symbol) ? KERNEL : owner_by_name(symbol->name);
+	return owner == KERNEL ? CODE_KERNEL : owner == THUNK ? CODE_THUNK : CODE_TRACER;
 }
 
 /*

@@ -124,6 +124,7 @@ void cause_find(struct findings *findings, const struct visit *visit, unsigned i
 		unsigned int error, const struct failure *failure);
 void cause_add(struct findings *findings, const struct finding *finding, const struct visit *callee,
 	       const struct failure *failure);
+const struct symbol *finding_symbol(const struct finding *finding);
 void findings_free(struct findings *findings);
 
 /* conditions.c: @error is a name such as "EINVAL", or NULL for another kind of result. */

@@ -28,15 +28,6 @@ static bool is_interrupt_code(const struct symbol *symbol)
 	return false;
 }
 
-static enum owner owner_by_name(const char *name)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(owned_names); i++)
-		if (name_matches_owned(name, owned_names[i].name))
-			return owned_names[i].owner;
-
-	return KERNEL;
-}
-
 static enum owner classify(const struct symbol *symbol)
 {
 	enum owner owner = owner_by_name(symbol->name);

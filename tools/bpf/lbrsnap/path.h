@@ -80,7 +80,7 @@ struct move {
 /*
  * A visit is one call of a function, from its start to its return or tail call.
  *
- * @is_watched: whether the function's probes have seen it.
+ * @is_watched: whether the function's probes have seen it, and so its @arguments.
  * @is_made_up: whether nothing has seen it.
  * @position, @nr_settled: the last place at which it is known to have been, and how many
  *   moves it had made by then. These and the other fields below them serve only tree.c.
@@ -92,7 +92,7 @@ struct visit {
 	size_t nr_moves;
 	__u64 arguments[NR_ARGUMENTS];
 	__u64 result;
-	bool has_arguments, has_result, is_watched, is_made_up;
+	bool has_result, is_watched, is_made_up;
 
 	__u64 position;
 	size_t nr_settled;

@@ -7,7 +7,6 @@
 
 #define NR_ARGUMENTS	6
 #define MAX_SYSCALLS	1024
-#define STRING_SIZE	256
 
 /*
  * All calls that are under way share NR_CHUNKS chunks. A call that has MAX_CHUNKS of them,

@@ -339,7 +339,6 @@ static void take_entry(struct builder *builder, const struct piece *piece, const
 	}
 
 	visit->is_watched = true;
-	visit->has_arguments = true;
 	memcpy(visit->arguments, arguments, sizeof(visit->arguments));
 	settle(visit, function ? function->start : 0);
 }

@@ -45,15 +45,9 @@ static bool is_among(const char *name, const char * const *list, size_t nr)
 /* The tracer's own functions are left out too, or their records would pass for the kernel's. */
 static bool is_suitable(const char *name)
 {
-	if (is_among(name, unsafe, ARRAY_SIZE(unsafe)) ||
-	    is_among(name, on_every_hit, ARRAY_SIZE(on_every_hit)))
-		return false;
-
-	for (size_t i = 0; i < ARRAY_SIZE(owned_names); i++)
-		if (*name == *owned_names[i].name && name_matches_owned(name, owned_names[i].name))
-			return owned_names[i].owner == KERNEL;
-
-	return true;
+	return !is_among(name, unsafe, ARRAY_SIZE(unsafe)) &&
+	       !is_among(name, on_every_hit, ARRAY_SIZE(on_every_hit)) &&
+	       owner_by_name(name) == KERNEL;
 }
 
 static void add(const struct symbol *symbol)

@@ -427,7 +427,7 @@ static struct ways *search(const struct visit *visit, const struct facts *facts,
 	ways->is_lenient = is_lenient;
 	ways->passed = checked(calloc(ways->function->nr_sites + 1, sizeof(*ways->passed)));
 
-	if (visit->has_arguments) {
+	if (visit->is_watched) {
 		memcpy(arguments.values, visit->arguments, sizeof(arguments.values));
 		arguments.known = _BITUL(NR_ARGUMENTS) - 1;
 	}

@@ -23,8 +23,7 @@ static void print_check(FILE *out, struct check *check)
 		[BASIS_LOADED] = "loaded", [BASIS_CALL] = "call", [BASIS_UNKNOWN] = "function",
 	};
 	const struct finding *finding = &check->finding;
-	const struct symbol *symbol = loaded_find_now(finding->address) ?:
-				      finding->via[finding->nr_via - 1];
+	const struct symbol *symbol = finding_symbol(finding);
 	const char *source = check->frame.path ? source_line(&check->frame) : NULL;
 	struct strings instructions = {};
 

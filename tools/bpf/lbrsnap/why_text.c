@@ -115,8 +115,7 @@ static void print_check(FILE *out, const char *label, const struct check *check)
 		[BASIS_UNKNOWN] = ", somewhere",
 	};
 	const struct finding *finding = &check->finding;
-	const struct symbol *symbol = loaded_find_now(finding->address) ?:
-				      finding->via[finding->nr_via - 1];
+	const struct symbol *symbol = finding_symbol(finding);
 
 	fprintf(out, LABEL, label);
 	if (check->frame.path) {

@@ -127,6 +127,17 @@ static inline int name_matches_owned(const char *name, const char *wanted)
 	return 0;
 }
 
+static inline enum owner owner_by_name(const char *name)
+{
+	const struct owned_name *end = (const struct owned_name *)(&owned_names + 1);
+
+	for (const struct owned_name *owned = owned_names; owned < end; owned++)
+		if (*name == *owned->name && name_matches_owned(name, owned->name))
+			return owned->owner;
+
+	return KERNEL;
+}
+
 /*
  * Return true if @code starts with a jump to a register. The thunks that mitigate
  * Indirect Target Selection are just that, and have no symbols.
