@@ -22,6 +22,15 @@ need() {
 # it in an argument such as LINUX=~/linux.
 absolute() { realpath -m -- "${1/#\~\//$HOME/}"; }
 
+# Print the directory that O= names, and create it if need be.
+output_dir() {
+	local out
+	out=$(absolute "${O:-.}")
+	{ mkdir -p "$out" && [ -w "$out" ]; } 2>/dev/null ||
+		die "cannot write to $out. Choose another place with O=DIR."
+	echo "$out"
+}
+
 # choice NAME VALUE ALLOWED...
 # Print VALUE in lower case if it is one of ALLOWED. Otherwise exit, and list the choices.
 choice() {

@@ -44,12 +44,16 @@ check_out_series() {
 	check_out patched "$commit"
 }
 
-ensure_patched_source() {
-	ensure_root
-	check_qemu
+ensure_series_applied() {
 	ensure_source
 	[ "${SCRATCH:-}" ] || stage_series
 	once source "$(series_hash)" "Applying the series" check_out_series
+}
+
+ensure_patched_source() {
+	ensure_root
+	check_qemu
+	ensure_series_applied
 }
 
 config_text() { cat "$REPO"/harness/build/config/* "$BASE_DIR/config"; }
@@ -57,9 +61,10 @@ config_text() { cat "$REPO"/harness/build/config/* "$BASE_DIR/config"; }
 # Print a hash of everything that a build of $KERNEL depends on.
 kernel_key() {
 	{
-		[ "$KERNEL" = stock ] || series_hash
+		[ "${KERNEL%%-*}" = stock ] || series_hash
 		cat "$ROOT/.recipe" "$REPO/harness/build/configure.sh"
 		config_text
+		[[ $KERNEL != *-image ]] || cat "$REPO/harness/image/config"
 	} | sha256sum
 }
 
@@ -68,6 +73,7 @@ configure_kernel() {
 	case $KERNEL in
 	debug | distro) fragments+=("$KERNEL") ;;
 	rt) fragments+=(distro rt) ;;
+	*-image) fragments+=(/repo/harness/image/config) ;;
 	esac
 	in_root /repo/harness/build/configure.sh "${fragments[@]}" "/repo/bases/$BASE/config"
 }

@@ -42,18 +42,22 @@ in_root() {
 		"$source:/linux" "$WORK/$KERNEL.build:/build" ${SHARE:+"$SHARE:/share"} -- "$@"
 }
 
-bootstrap_root() {
+# debian_tar SUITE PACKAGE_LIST MMDEBSTRAP_OPTION...
+# Print a tar archive of a new Debian root, which has the packages that the file PACKAGE_LIST names.
+debian_tar() {
 	local mirror=${MIRROR:-$(apt_mirror)} proxy
 	proxy=$(apt-config dump Acquire::http::Proxy)
+	mmdebstrap --verbose --variant=apt --format=tar ${proxy:+"--aptopt=$proxy"} \
+		--include="$(grep '^[a-z]' "$2" | paste -sd,)" "${@:3}" "$1" - ${mirror:+"$mirror"}
+}
+
+# bootstrap_root RECIPE DEBIAN_TAR_ARGUMENT...
+bootstrap_root() {
 	rm -rf "$ROOT" "$ROOT.new"
 	mkdir -p "$ROOT.new"/{base,build,cache,linux,repo,share}
 	# The root is unpacked from a tar stream, so that the user owns every file in it and can
 	# delete the cache without being root.
-	# shellcheck disable=SC2016 # The hook's shell expands these, with the new root as $1.
-	mmdebstrap --verbose --variant=apt --format=tar ${proxy:+"--aptopt=$proxy"} \
-		--include="$(grep '^[a-z]' "$REPO/harness/build/packages" | paste -sd,)" \
-		--customize-hook='chroot "$1" sh -c "$BACKPORTS"' trixie - ${mirror:+"$mirror"} |
-		tar -x -C "$ROOT.new" --exclude='./dev/*' --no-same-owner
+	debian_tar "${@:2}" | tar -x -C "$ROOT.new" --exclude='./dev/*' --no-same-owner
 	echo "$1" >"$ROOT.new/.recipe"
 	mv "$ROOT.new" "$ROOT"
 }
@@ -76,9 +80,25 @@ ensure_root() {
 	recipe=$(grep -h '^[^#]' "$REPO"/harness/build/{packages,backports.sh} | sha256sum)
 	[ "$(cat "$ROOT/.recipe" 2>/dev/null)" = "$recipe" ] && return
 	install_bootstrap_tools
+	# shellcheck disable=SC2016 # The hook's shell expands these, with the new root as $1.
 	BACKPORTS=$(<"$REPO/harness/build/backports.sh") \
-		step "Making the toolchain" bootstrap_root "$recipe"
+		step "Making the toolchain" bootstrap_root "$recipe" trixie \
+		"$REPO/harness/build/packages" --customize-hook='chroot "$1" sh -c "$BACKPORTS"'
 }
+
+# ensure_other_root NAME SUITE PACKAGE_LIST
+# Make a further Debian root. Packages that only one target needs go there, so that they do not slow
+# down everyone's first run.
+ensure_other_root() {
+	local ROOT=$CACHE/root-$1 recipe
+	recipe=$({ echo "$2"; grep '^[^#]' "$3"; } | sha256sum)
+	[ "$(cat "$ROOT/.recipe" 2>/dev/null)" = "$recipe" ] && return
+	install_bootstrap_tools
+	step "Making the $1 root" bootstrap_root "$recipe" "$2" "$3"
+}
+
+# in_other_root NAME COMMAND...
+in_other_root() { ROOT=$CACHE/root-$1 in_root "${@:2}"; }
 
 # is_served BASE
 # Succeed if the source of BASE is in the cache, or if the Debian mirror has it.

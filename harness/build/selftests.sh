@@ -5,6 +5,7 @@
 #   no_alu32  the same, and also its flavour for older BPF instruction sets
 #   all       the whole of test_progs, in /build/selftests-all
 #   modules   the test modules for this kernel, with a copy of the patched kernel's test_progs
+#             or of the one that $TEST_PROGS names
 # make hwtest calls it outside the toolchain as "selftests.sh ours SOURCE BUILD OUT". It must then
 # have a mount namespace of its own, because it mounts over directories of SOURCE.
 set -eu
@@ -83,6 +84,6 @@ modules)
 	grep -q native_rdmsrq /linux/arch/x86/include/asm/msr.h ||
 		export KCFLAGS='-Dnative_rdmsrq=__rdmsr -Dnative_wrmsrq=native_wrmsrl'
 	make -C /build "$jobs" M="$out/src" modules
-	cp "$out"/src/*.ko /base/patched.build/selftests/test_progs "$out"
+	cp "$out"/src/*.ko "${TEST_PROGS:-/base/patched.build/selftests/test_progs}" "$out"
 	;;
 esac
