@@ -4,6 +4,7 @@
 # Run the selftests and a benchmark on this machine's own kernel and CPU, and write a report. They
 # are built with this machine's compilers, and not in the toolchain.
 . "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/report.sh"
 
 out=$(absolute "${O:-.}")
 report=$out/lbrsnap-hwtest-$(date -u +%Y%m%d-%H%M%S).txt
@@ -41,30 +42,18 @@ if ! bench=$(command -v lbr-bench); then
 	bench=$work/lbr-bench
 fi
 
-# The user is asked to send us the report, so it must not identify the machine or its user.
-describe() {
-	printf 'lbrsnap hardware report\n\n== Machine\n%s\n' "$(uname -rm)"
-	sed -n '/^$/q; /^\(vendor_id\|cpu family\|model\|model name\|stepping\|microcode\)\s*:/p' /proc/cpuinfo
-	grep -ow -m1 hypervisor /proc/cpuinfo
-	grep -s . /sys/devices/cpu*/caps/{pmu_name,branches} /sys/devices/system/cpu/smt/active \
-		/sys/devices/system/cpu/vulnerabilities/{spectre_v2,retbleed,spec_rstack_overflow}
-	{ zcat /proc/config.gz || cat "/boot/config-$(uname -r)"; } 2>/dev/null |
-		grep -E '^CONFIG_(PERF_BRANCH_HOLD|PARAVIRT_XXL|PREEMPT|PROVE_LOCKING|KASAN|CC_VERSION_TEXT)='
-}
-
 say "Testing. CPU hotplug is among the tests, so one CPU goes offline for a moment."
 log_lines=$(dmesg | wc -l)
 set +e
 {
-	describe
+	printf 'lbrsnap hardware report\n\n== Machine\n'
+	describe_machine
 	printf '\n== Selftests\n'
-	(cd "$selftests" &&
-		"$REPO/harness/vm/test_progs.sh" -t "${HWTEST_TESTS:-branch_snapshot_}") ||
-		echo "FAILED: the selftests"
+	run_selftests "$selftests"
 	printf '\n== Cycles\n'
-	"$bench" --cycles || echo "FAILED: the benchmark"
+	run_cycles "$bench"
 	printf '\n== Kernel warnings\n'
-	dmesg | tail -n "+$((log_lines + 1))" | grep -E 'WARNING:|BUG:|unchecked MSR' && echo "FAILED: the log"
+	kernel_warnings "$log_lines"
 } 2>&1 | tee "$report"
 
 say "The report is $report. Read it, and send it to us."
