@@ -16,6 +16,8 @@
 /* No workload calls this one. */
 #define UNUSED_FUNCTION	"ksys_sync"
 
+#define WARM_UP_RUNS	3
+
 /* The workloads and the functions that measure them are in main.c. */
 typedef void workload_t(void);
 
@@ -33,7 +35,12 @@ struct run {
 	uint32_t log_start, log_end;
 };
 
+/* While this is set, the benchmark asks the model nothing, and so works on a real machine. */
+extern bool without_model;
+
 struct run run(workload_t *workload);
+/* This is in counted.c. It finds only the instructions, with a performance counter. */
+struct run run_counted(workload_t *workload);
 unsigned int nr_records(long size);
 void print_counts(struct run with, struct run without);
 
@@ -54,7 +61,18 @@ struct waste {
 	__u64 which;		/* One bit for each of those */
 };
 
-void remember_unprobed(struct run unprobed, __u64 filter);
+/* sampled.c finds the last branches of a workload, oldest first, without the model's log. */
+#define MAX_PATH	300
+
+struct path {
+	unsigned int length;
+	struct branch branches[MAX_PATH];
+};
+
+void sample_path(workload_t *workload, struct path *path);
+
+/* This asks the model for the branches of @workload, unless the caller has @sampled them. */
+void remember_unprobed(workload_t *workload, const struct path *sampled, __u64 filter);
 struct waste count_waste(const struct perf_branch_entry *records, unsigned int nr);
 void list_waste(const struct perf_branch_entry *records, unsigned int nr, struct waste waste);
 
@@ -69,8 +87,10 @@ void list_records(void);
 
 /* Each of these functions is in the file of its name, and prints its own rows. */
 void measure_bystanders(void);
-void measure_cost(void);
+void measure_cost(bool all_filters);
 void measure_cycles(bool on_model);
 void measure_hooks(void);
+/* This is in hooks.c. It prints those rows of measure_hooks() that a real machine can check. */
+void measure_checkable_hooks(void);
 
 #endif

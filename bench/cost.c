@@ -33,7 +33,7 @@ static void print_cost(struct probes *probes, const char *filter, const char *ca
 	print_counts(with, without);
 }
 
-static void measure_filters(struct probes *probes)
+static void measure_filters(struct probes *probes, size_t nr_filters)
 {
 	const struct {
 		struct bpf_program *prog;
@@ -45,7 +45,7 @@ static void measure_filters(struct probes *probes)
 		{ probes->progs.deep_32, 32 },
 	};
 
-	for (size_t f = 0; f < ARRAY_SIZE(filters); f++) {
+	for (size_t f = 0; f < nr_filters; f++) {
 		struct run empty;
 		int fd;
 
@@ -67,13 +67,13 @@ static void measure_filters(struct probes *probes)
 	}
 }
 
-void measure_cost(void)
+void measure_cost(bool all_filters)
 {
 	struct probes *probes = probes__open_and_load();
 
 	if (!probes)
 		err(1, "cannot load the BPF programs");
 
-	measure_filters(probes);
+	measure_filters(probes, all_filters ? ARRAY_SIZE(filters) : 1);
 	probes__destroy(probes);
 }

@@ -41,6 +41,26 @@ static void deep_then_last_call(void)
 	last_call();
 }
 
+static workload_t *const workloads[] = { call_function, rename_workload, shallow_workload };
+static struct path sampled_paths[ARRAY_SIZE(workloads)];
+
+static void sample_paths(void)
+{
+	for (size_t w = 0; w < ARRAY_SIZE(workloads); w++) {
+		last_call = workloads[w];
+		sample_path(deep_then_last_call, &sampled_paths[w]);
+	}
+}
+
+static const struct path *sampled_path(workload_t *workload)
+{
+	for (size_t w = 0; without_model && w < ARRAY_SIZE(workloads); w++)
+		if (workloads[w] == workload)
+			return &sampled_paths[w];
+
+	return NULL;
+}
+
 static const struct hook hooks[] = {
 	{ "fexit", "on_fexit", call_function, AS_DECLARED },
 	{ "fexit, after a filter", "after_filter", call_function, AS_DECLARED },
@@ -152,6 +172,18 @@ static struct bpf_link *attach_inside(struct hooks *skel, struct bpf_program *pr
 	errx(1, "no kprobe in " FUNCTION " becomes a jump");
 }
 
+/*
+ * libbpf would take the function in an fprobe's section for a pattern, and read the kernel's list
+ * of all functions to match it. That takes the model seconds each time, so name the function.
+ */
+static struct bpf_link *attach_fprobe(struct bpf_program *prog, const char *function, bool session)
+{
+	LIBBPF_OPTS(bpf_kprobe_multi_opts, opts, .syms = &function, .cnt = 1, .session = session,
+		    .retprobe = strstr(bpf_program__section_name(prog), "kretprobe"));
+
+	return attached(bpf_program__attach_kprobe_multi_opts(prog, NULL, &opts));
+}
+
 static struct run run_hooked(struct hooks *skel, const struct hook *hook, workload_t *workload)
 {
 	struct bpf_program *prog = bpf_object__find_program_by_name(skel->obj, hook->program);
@@ -163,6 +195,8 @@ static struct run run_hooked(struct hooks *skel, const struct hook *hook, worklo
 		links[0] = attach_inside(skel, prog, hook->attachment == INSIDE_BY_JUMP);
 	else if (hook->attachment == TO_MANY)
 		multi_link = attach_to_many(prog);
+	else if (strchr(hook->name, '.'))
+		links[0] = attach_fprobe(prog, FUNCTION, prog == skel->progs.on_session);
 	else
 		links[0] = attached(bpf_program__attach(prog));
 
@@ -176,7 +210,7 @@ static struct run run_hooked(struct hooks *skel, const struct hook *hook, worklo
 
 	/* This is how retsnoop attaches. Two links put the function on ftrace's list. */
 	if (hook->attachment == WITH_ENTRY)
-		links[1] = attached(bpf_program__attach(skel->progs.idle_kprobe_multi));
+		links[1] = attach_fprobe(skel->progs.idle_kprobe_multi, FUNCTION, false);
 
 	result = run(workload);
 
@@ -210,7 +244,7 @@ static void print_waste(struct hooks *skel, const char *mode, const char *name, 
 			continue;
 
 		last_call = hooks[h].workload;
-		remember_unprobed(run(deep_then_last_call), filter);
+		remember_unprobed(deep_then_last_call, sampled_path(last_call), filter);
 		run_hooked(skel, &hooks[h], deep_then_last_call);
 
 		nr = nr_records(skel->bss->size);
@@ -250,13 +284,6 @@ static void print_unread(struct hooks *skel, const char *mode, bool armed)
 		close(fd);
 }
 
-static struct bpf_link *attach_unused_fprobe(struct bpf_program *prog, bool session)
-{
-	LIBBPF_OPTS(bpf_kprobe_multi_opts, opts, .session = session);
-
-	return attached(bpf_program__attach_kprobe_multi_opts(prog, UNUSED_FUNCTION, &opts));
-}
-
 /*
  * All kprobes share their handlers, and so do all fprobes. Measure what plain programs pay when
  * early programs are attached through those handlers to a function that is never called.
@@ -271,8 +298,8 @@ static void print_beside_early(struct hooks *plain, struct hooks *early)
 	};
 
 	if (kernel_has_fprobes()) {
-		links[2] = attach_unused_fprobe(early->progs.on_kprobe_multi, false);
-		links[3] = attach_unused_fprobe(early->progs.on_session, true);
+		links[2] = attach_fprobe(early->progs.on_kprobe_multi, UNUSED_FUNCTION, false);
+		links[3] = attach_fprobe(early->progs.on_session, UNUSED_FUNCTION, true);
 	}
 
 	print_unread(plain, "shared", true);
@@ -317,6 +344,22 @@ void list_records(void)
 	read_symbols();
 	print_waste(early, "early", "any", KERNEL_ANY, true);
 	hooks__destroy(early);
+}
+
+void measure_checkable_hooks(void)
+{
+	read_symbols();
+	if (without_model)
+		sample_paths();
+
+	for (int early = 0; early <= kernel_has_early_stop(); early++) {
+		struct hooks *skel = load(early ? F_EARLY : 0);
+		const char *mode = early ? "early" : "plain";
+
+		print_waste(skel, mode, "any", KERNEL_ANY, false);
+		print_unread(skel, mode, true);
+		hooks__destroy(skel);
+	}
 }
 
 void measure_hooks(void)

@@ -12,10 +12,11 @@
 #include "bench.h"
 
 #define MAX_TRIES	10000
-#define WARM_UP_RUNS	3
 
 /* With so few descriptors poll() allocates no memory. The allocator's path would vary. */
 #define NR_POLLED	24
+
+bool without_model;
 
 void deep_workload(void)
 {
@@ -51,13 +52,18 @@ void call_function(void)
 	getrlimit(RLIMIT_NOFILE, &limit);
 }
 
+/*
+ * A real Intel CPU answers an unknown leaf with its highest one, which may depend on the subleaf.
+ * The subleaf is therefore fixed, or changing answers could be taken for the model's.
+ */
 static struct stats read_stats(void)
 {
 	struct stats now;
 	uint32_t unused;
 
-	__cpuid(QUERY_XSAVES, now.xsaves, unused, unused, unused);
-	__cpuid(QUERY_STATS, now.instructions, now.msr_reads, now.msr_writes, now.interrupts);
+	__cpuid_count(QUERY_XSAVES, 0, now.xsaves, unused, unused, unused);
+	__cpuid_count(QUERY_STATS, 0, now.instructions, now.msr_reads, now.msr_writes,
+		      now.interrupts);
 	return now;
 }
 
@@ -75,6 +81,9 @@ static uint32_t log_position(void)
  */
 struct run run(workload_t *workload)
 {
+	if (without_model)
+		return run_counted(workload);
+
 	for (int try = 0; try < MAX_TRIES; try++) {
 		struct stats start = read_stats(), before, after;
 		struct run run;
@@ -115,6 +124,18 @@ void print_counts(struct run with, struct run without)
 	       with.xsaves - without.xsaves);
 }
 
+/*
+ * Print the rows that a real machine can check. The stock helper stops the counters, so they cannot
+ * count its instructions.
+ */
+static void measure_checkable(void)
+{
+	setlinebuf(stdout);
+	if (kernel_has_early_stop())
+		measure_cost(false);
+	measure_checkable_hooks();
+}
+
 int main(int argc, char **argv)
 {
 	bool on_model;
@@ -131,8 +152,19 @@ int main(int argc, char **argv)
 		return 0;
 	}
 
-	if (!on_model)
+	if (argc == 2 && !strcmp(argv[1], "--on-model")) {
+		puts(on_model ? "yes" : "no");
+		return 0;
+	}
+
+	without_model = argc == 2 && !strcmp(argv[1], "--machine");
+	if (!on_model && !without_model)
 		errx(1, "this needs the LBR model. Use make bench.");
+
+	if (without_model || (argc == 2 && !strcmp(argv[1], "--checkable"))) {
+		measure_checkable();
+		return 0;
+	}
 
 	if (argc == 2 && !strcmp(argv[1], "--records")) {
 		list_records();
@@ -144,7 +176,7 @@ int main(int argc, char **argv)
 		return 0;
 
 	if (kernel_has_helper())
-		measure_cost();
+		measure_cost(true);
 	if (argc < 2 || strcmp(argv[1], "--cost-only"))
 		measure_hooks();
 	return 0;

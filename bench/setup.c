@@ -83,6 +83,11 @@ int open_cycles(pid_t tid, int cpu, __u64 filter, __u64 period)
 	return open_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, tid, cpu, filter, period);
 }
 
+int open_instructions(void)
+{
+	return open_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, 0, -1, 0, 0);
+}
+
 int open_tracepoint(const char *name, __u64 filter)
 {
 	char path[128];

@@ -21,6 +21,7 @@ bool move_to(pid_t tid, int cpu);
 
 /* These functions exit on failure. An event samples branch stacks unless its @filter is 0. */
 int open_cycles(pid_t tid, int cpu, __u64 filter, __u64 period);
+int open_instructions(void);
 int open_tracepoint(const char *name, __u64 filter);
 int open_switches(pid_t tid, __u64 filter);
 struct bpf_link *attached(struct bpf_link *link);

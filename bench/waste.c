@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Find the wasted records in a snapshot. The workload also runs without a probe, and the model logs
- * its branches. A record that does not line up with that log is one of the tracer's.
+ * its branches. A record that does not line up with that log is one of the tracer's. On a real
+ * machine, a path from sampled.c takes the log's place.
  */
 #include <cpuid.h>
 #include <err.h>
@@ -50,14 +51,15 @@ static struct branch read_log(uint32_t position)
 	};
 }
 
-void remember_unprobed(struct run run, __u64 filter)
+void remember_unprobed(workload_t *workload, const struct path *sampled, __u64 filter)
 {
+	struct run log = sampled ? (struct run){ .log_end = sampled->length } : run(workload);
 	bool returning = false;
 
 	nr_unprobed = 0;
 
-	for (uint32_t i = run.log_start; i != run.log_end; i++) {
-		struct branch branch = read_log(i);
+	for (uint32_t i = log.log_start; i != log.log_end; i++) {
+		struct branch branch = sampled ? sampled->branches[i] : read_log(i);
 
 		if (branch.kind == BRANCH_REL_JMP && in_function(branch.from))
 			returning = !in_function(branch.to);
