@@ -10,6 +10,7 @@ Use the tool
   make deb [O=DIR]          the same as a Debian package
 
 Use the series
+  make kernel-deb [O=DIR]   build the patched kernel as Debian packages, for this machine
   make mbox O=DIR           write the numbered patches for git am, and a cover letter;
                             for the newest base, also in parts that can be posted
   make apply LINUX=DIR      apply them to your tree, or change nothing and say why
@@ -38,6 +39,9 @@ Settings
   BPFTRACE=PATH             for test: bpftrace 0.26 or later, to run our scripts with
   PREFIX=DIR DESTDIR=DIR    for install (/usr/local); also from the environment
   SELFTESTS=DIR             for hwtest: a test_progs that is built already
+  CONFIG=FILE               for kernel-deb: start from this config, not the running kernel's
+  TRIM=yes|FILE             for kernel-deb: only the modules in use, or those in lsmod's output
+  DEBIAN=12|13              for kernel-deb: the release that will run it (this machine's)
   CACHE=DIR                 toolchain, sources and builds (~/.cache/lbrsnap)
   MIRROR=URL                Debian mirror (the one in apt's settings)
 endef
@@ -45,7 +49,8 @@ endef
 # These settings are taken only from the command line, so that an unrelated variable in the
 # environment cannot change them. Their values reach the scripts as typed: make must not expand a $
 # in a path or in CMD.
-SETTINGS := BASE BPFTRACE CACHE CMD CPU KERNEL LINUX MIRROR O ONLY SELFTESTS SHARE TREE
+SETTINGS := BASE BPFTRACE CACHE CMD CONFIG CPU DEBIAN KERNEL LINUX MIRROR O ONLY SELFTESTS \
+	SHARE TREE TRIM
 typed = $(if $(filter command,$(origin $1)),$(value $1))
 $(foreach s,$(SETTINGS),$(eval override $s := $$(call typed,$s)))
 override PREFIX := $(value PREFIX)
@@ -53,6 +58,7 @@ override DESTDIR := $(value DESTDIR)
 export $(SETTINGS) PREFIX DESTDIR HELP
 
 .PHONY: help demo run install deb mbox apply tree export ports test test-full bench hwtest
+.PHONY: kernel-deb
 .NOTPARALLEL:
 
 help:
@@ -66,6 +72,9 @@ run:
 
 install deb hwtest:
 	@harness/package/$@.sh
+
+kernel-deb:
+	@harness/kernel-deb/make.sh
 
 mbox apply tree export ports:
 	@harness/series/$@.sh

@@ -35,7 +35,7 @@ check "run refuses an unknown kernel" gives 2 'Choose from: patched stock' mk ru
 lists_targets() {
 	local target
 	# shellcheck disable=SC2013 # The list is meant to be split into words.
-	for target in $(sed -n 's/^.PHONY: help//p' "$REPO/Makefile"); do
+	for target in $(sed -n 's/^.PHONY:\( help\)\?//p' "$REPO/Makefile"); do
 		gives 0 "make $target " mk help
 	done
 }
