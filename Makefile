@@ -26,6 +26,7 @@ Check it
                             it resumes where an earlier run stopped
   make bench                count MSR accesses, instructions and wasted records
   make hwtest [O=DIR]       test this machine's own kernel and CPU, and write a report
+  make hwtest-image [O=DIR] a bootable USB image that does so on any machine, stock and patched
 
 Settings
   BASE=NAME                 kernel series, one of: $(notdir $(wildcard bases/*))
@@ -58,7 +59,7 @@ override DESTDIR := $(value DESTDIR)
 export $(SETTINGS) PREFIX DESTDIR HELP
 
 .PHONY: help demo run install deb mbox apply tree export ports test test-full bench hwtest
-.PHONY: kernel-deb
+.PHONY: kernel-deb hwtest-image
 .NOTPARALLEL:
 
 help:
@@ -75,6 +76,9 @@ install deb hwtest:
 
 kernel-deb:
 	@harness/kernel-deb/make.sh
+
+hwtest-image:
+	@harness/image/make.sh
 
 mbox apply tree export ports:
 	@harness/series/$@.sh
