@@ -117,7 +117,8 @@ static struct waste lay_over(const struct perf_branch_entry *records, unsigned i
 			wasted = match < 0 || next - match > MAX_LEFT_OUT;
 			if (!wasted) {
 				next = match - 1;
-				matches++;
+				/* A jump to the return thunk is only half of a return. */
+				matches += !in_return_thunk(records[i].to);
 			}
 		}
 
@@ -132,7 +133,7 @@ static struct waste lay_over(const struct perf_branch_entry *records, unsigned i
 	 * A lone match among wasted records is chance: it comes from a function that both the
 	 * tracer and the workload call.
 	 */
-	if (matches == 1 && waste.newest != waste.anywhere)
+	if (matches <= 1 && waste.newest != waste.anywhere)
 		return (struct waste){ nr, nr, ~0ULL };
 
 	return waste;
