@@ -66,6 +66,14 @@ without_small_core() {
 	shows_path
 }
 [ "$cpu" != adl ] || check "tool and example work on each kind of core, also with one offline" without_small_core
+
+arms_late_small_core() {
+	local online=/sys/devices/system/cpu/cpu1/online
+	echo 0 >$online
+	trap 'echo 1 >/sys/devices/system/cpu/cpu1/online' EXIT
+	lbr-headers "$(command -v lbr-headers).bpf.o" arm on=0 "echo 1 >$online" on=1 disarm off=0 off=1
+}
+[ "$cpu" != adl ] || check "lbrsnap_arm() arms a kind of core that comes online later" arms_late_small_core
 [[ $cpu = hsw && $kernel = patched ]] || exit 0
 
 # shows_readlink FILTER PATTERN

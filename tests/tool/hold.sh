@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # This script runs in the guest. It tests lbrsnap doctor, lbrsnap hold, and other people's programs
-# that rely on lbrsnap hold to arm the LBR.
+# that rely on lbrsnap hold or on the installed headers to arm the LBR.
 . "$(dirname "$0")/lib.sh"
 
 prlimit=$(awk '$3 == "do_prlimit" { print $1 }' /proc/kallsyms)
@@ -92,5 +92,47 @@ runs_example() {
 	[ "$(lbr-snapshot | grep -cE '^[0-9a-f]+ -> ffff[0-9a-f]{12}$')" = 32 ]
 }
 check "the libbpf example is short, and gets every record" runs_example
+
+# Without the series, the LBR still has the records of the tests above.
+! stops_early || check "the example says why a snapshot is empty" \
+	gives 1 'no records: the LBR was not armed' pretending unarmed lbr-snapshot
+check "the example arms the LBR on a kernel like 6.8" gives 0 ' -> ' pretending 6.8 lbr-snapshot
+
+# headers STEP...
+# Take the steps that headers.c describes. The BPF object is the same for every kernel.
+headers() { lbr-headers "$(command -v lbr-headers).bpf.o" "$@"; }
+
+fits_the_kernel() {
+	headers arm on=0 disarm off=0 arm-calls on=1 | tee out
+	if stops_early; then
+		sed -n 1p out | grep -x 'has 111, reason 0, depth 32, filter 0xa, flags 2, 32 records'
+		sed -n 2p out | grep -x 'has 111, reason 2, depth 32, filter 0, flags 0, 0 records'
+		sed -n 3p out | grep 'reason 0, depth 32, filter 0x12,'
+	else
+		[ "$(grep -c '^has 100, reason -1, depth 0, filter 0, flags 0,' out)" = 3 ]
+		sed -n 1p out | grep ' 32 records'
+	fi
+}
+check "snapshot.h picks the flag, and gives the status that the kernel has" fits_the_kernel
+
+follows_hotplug() {
+	echo 0 >$online
+	trap 'echo 1 >$online' EXIT
+	headers arm on=0 "echo 1 >$online" on=1 fork signal "echo 0 >$online" "echo 1 >$online" on=1 \
+		disarm off=0 off=1
+}
+check "lbrsnap_arm() arms a CPU each time it comes online, also after a fork" follows_hotplug
+
+# The program has given up root by the time it writes, so it gets the file already open.
+reports_late_failure() {
+	echo 0 >$online
+	trap 'echo 1 >$online' EXIT
+	gives 0 'lbrsnap_arm_error: Permission denied' headers arm unprivileged 'echo 1 >&7' error 7>$online
+}
+check "lbrsnap_arm_error() reports a CPU that could not be armed" reports_late_failure
+
+check "lbrsnap_arm() reports another user of the LBR" gives 1 'lbrsnap_arm: Address already in use' \
+	lbrsnap hold --filter any_ret -- lbr-headers "$(command -v lbr-headers).bpf.o" arm
+check "lbrsnap_arm() refuses to arm twice" gives 1 'lbrsnap_arm: Operation already' headers arm arm
 
 check "no kernel warning" quiet_kernel

@@ -19,10 +19,12 @@ git clone -q "file://$tmp/origin" 'my clone'
 mk() { make -s -C "$tmp/my clone" "$@"; }
 
 # has_everything PREFIX
-# Succeed if the tool, its manual, the bpftrace library and the completion are under PREFIX.
+# Succeed if the tool, its manual, the headers, the bpftrace library and the completion are under PREFIX.
 has_everything() {
 	gives 0 '^Usage: lbrsnap why' "$1/bin/lbrsnap" --help
 	gives 0 'LBRSNAP\(8\)' mandoc "$1"/share/man/man8/lbrsnap.8*
+	diff -r "$1/include" /repo/tools/bpf/lbrsnap/include
+	diff -r "$1/share/lbrsnap/example/lbrsnap/" "$1/include/lbrsnap"
 	diff -r "$1/share/lbrsnap/lbr" /repo/tools/bpf/lbrsnap/bpftrace/lbr
 	[ "$(find "$1/share/lbrsnap" -maxdepth 1 -name '*.bt' | wc -l)" = 3 ]
 	[ -e "$1/share/bash-completion/completions/lbrsnap" ]
@@ -37,7 +39,7 @@ leaves_no_trace() {
 packages() {
 	mk deb O="$tmp/my debs"
 	dpkg-deb --field 'my debs'/lbrsnap_*_amd64.deb Depends | grep 'libbpf.*libdw'
-	dpkg-deb --contents 'my debs'/*.deb | awk '$2 != "root/root" || $1 ~ /^.....w|^........w/ { exit 1 }'
+	dpkg-deb --contents 'my debs'/*.deb | awk '$2 != "root/root" || $1 ~ /^[^l](....|.......)w/ { exit 1 }'
 	mkdir -p root/var/lib/dpkg
 	cp /var/lib/dpkg/status root/var/lib/dpkg
 	dpkg --root=root --log=/dev/null --force-not-root --install 'my debs'/*.deb 2>&1 | tail -n 3
@@ -76,6 +78,44 @@ builds_example() {
 	[ -x snapshot ]
 }
 check "the example builds as the manual says" builds_example
+
+installed=(-O2 -g -Wall -Wextra -Werror -I"$HOME/.local/include")
+patched_uapi=-I/base/patched/tools/include/uapi
+
+# builds_bpf OPTION...
+builds_bpf() {
+	local source
+	for source in /repo/tests/tool/headers.bpf.c home/.local/share/lbrsnap/example/snapshot.bpf.c; do
+		clang --target=bpf "${installed[@]}" "$@" -c -o program.o $source
+	done
+}
+
+# No system header is on the path for this target, so vmlinux.h must be enough.
+with_vmlinux_h() {
+	bpftool btf dump file /build/vmlinux format c >vmlinux.h
+	builds_bpf -include vmlinux.h -Wno-missing-declarations
+}
+check "BPF programs build with the headers and vmlinux.h" with_vmlinux_h
+
+with_uapi() {
+	builds_bpf -include linux/bpf.h -idirafter /usr/include/x86_64-linux-gnu
+	builds_bpf -include linux/bpf.h -idirafter /usr/include/x86_64-linux-gnu $patched_uapi
+}
+check "BPF programs build with the headers and a stock or patched linux/bpf.h" with_uapi
+
+check "the headers have the kernel's numbers" \
+	cc "${installed[@]}" $patched_uapi -fsyntax-only /repo/tests/tool/headers_agree.c
+
+builds_loaders() {
+	local compiler header
+	for compiler in 'gcc -std=c11 -D_DEFAULT_SOURCE -xc' 'clang -xc' 'g++ -std=c++11 -xc++' 'clang++ -xc++'; do
+		for header in arm snapshot; do
+			$compiler "${installed[@]}" -fsyntax-only - <<<"#include <lbrsnap/$header.h>"
+		done
+	done
+	g++ "${installed[@]}" -o loader -xc++ /repo/tests/tool/headers.c -lbpf
+}
+check "each header stands alone in C and C++, and needs only libbpf" builds_loaders
 
 # completes WANTED WORD...
 # Succeed if bash completes the last WORD of an lbrsnap command to WANTED.

@@ -1,25 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/bpf.h>
-#include <linux/perf_event.h>
-#include <bpf/bpf_helpers.h>
-#include <bpf/bpf_core_read.h>
+#include "lbrsnap/snapshot.h"
 
 char LICENSE[] SEC("license") = "GPL";
 /* The records are too big for the BPF stack. To trace several threads, use one array per CPU. */
-struct perf_branch_entry records[32];
-int pid, size;
-
-enum bpf_branch_snapshot_flags___new { BPF_F_BRANCH_EARLY___new = 2 };
+struct perf_branch_entry records[LBRSNAP_MAX_RECORDS];
+struct lbrsnap_status status;
+int tid, size;
 
 SEC("fexit/__x64_sys_close")
 int on_return(void *ctx __attribute__((unused)))
 {
-	int early = bpf_core_enum_value_exists(enum bpf_branch_snapshot_flags___new,
-					       BPF_F_BRANCH_EARLY___new);
+	/* This test wastes no record if the kernel stops the LBR early, and a few if not. */
+	if ((int)bpf_get_current_pid_tgid() != tid)
+		return 0;
 
-	/* With BPF_F_BRANCH_EARLY the LBR is already stopped, so this test wastes no record. */
-	if (bpf_get_current_pid_tgid() >> 32 == (__u64)pid)
-		size = bpf_get_branch_snapshot(records, sizeof(records),
-					       early * BPF_F_BRANCH_EARLY___new);
+	size = lbrsnap_snapshot(records, sizeof(records));
+	lbrsnap_get_status(&status);
 	return 0;
 }
