@@ -73,15 +73,21 @@ static inline int is_functions_return(const struct step *step)
 }
 
 /*
- * Return 1 if @value is 0. The loops below count with this instead of branching, because
- * the verifier would follow every combination of their branches.
+ * The loops below count with these two instead of branching, because the verifier would
+ * follow every combination of their branches. LLVM 21 makes a branch of any value that it
+ * can tell to be 0 or 1, so both the operand and the result are hidden from it.
  */
+static inline __u64 top_bit(__u64 value)
+{
+	asm("" : "+r"(value));
+	value >>= 63;
+	asm("" : "+r"(value));
+	return value;
+}
+
 static inline __u64 is_zero(__u64 value)
 {
-	__u64 sign = value | -value;
-
-	asm("" : "+r"(sign));
-	return ~sign >> 63;
+	return top_bit(~(value | -value));
 }
 
 static inline int was_called(const struct marking *marking, __u64 function)
@@ -136,8 +142,8 @@ static inline int returns_to_tracer(const struct marking *marking, const struct 
 	/* Kernel addresses are close together, so the sign of their difference orders them. */
 	for (int i = 0; i < MAX_STEPS; i++)
 		count += is_zero(marking->function_returns[i].to_start - step->to_start) &
-			 (step->to - marking->function_returns[i].to) >> 63 &
-			 marking->function_returns[i].to >> 63;
+			 top_bit(step->to - marking->function_returns[i].to) &
+			 top_bit(marking->function_returns[i].to);
 	return count;
 }
 
