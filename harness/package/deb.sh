@@ -15,7 +15,7 @@ umask 022
 package=$SCRATCH/debian/lbrsnap
 install_tool "$package" /usr
 strip "$package/usr/bin/lbrsnap"
-gzip -9n "$package/usr/share/man/man8/lbrsnap.8"
+gzip -9n "$package"/usr/share/man/man?/*
 mkdir -p "$package"/{DEBIAN,usr/share/doc/lbrsnap}
 echo 'Copyright the lbrsnap project. See /usr/share/common-licenses/GPL-2.' \
 	>"$package/usr/share/doc/lbrsnap/copyright"
@@ -30,7 +30,8 @@ Architecture: amd64
 Maintainer: The lbrsnap project <lbrsnap@example.org>
 Installed-Size: $(du -sk "$package/usr" | cut -f1)
 Depends: ${depends#*=}
-Suggests: bpftrace (>= 0.26)
+Recommends: libdebuginfod1
+Suggests: bpftrace
 Section: devel
 Priority: optional
 Description: show the branches that the kernel took through a function

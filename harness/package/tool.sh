@@ -15,6 +15,7 @@ check_tool_prerequisites() {
 		pkg-config --exists "$library" ||
 			die "$library is missing. Install it with: sudo apt-get install ${library%% *}-dev"
 	done
+	pkg-config --exists zlib || die "zlib is missing. Install it with: sudo apt-get install zlib1g-dev"
 	echo '#include <Zydis/Disassembler.h>' | "${CC:-cc}" -E - >/dev/null 2>&1 ||
 		die "Zydis 4 is missing. Install it with: sudo apt-get install libzydis-dev"
 }

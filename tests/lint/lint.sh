@@ -35,15 +35,15 @@ c_style() {
 	done
 
 	check "checkpatch on the model, bench and tests" checkpatch --ignore "$user_space" \
-		--file {model,bench,tests/*}/*.[ch]
-	check "checkpatch on the test modules" checkpatch --file tests/*/*/*.[ch]
+		--file {model,bench,tests/*,tests/tool/programs}/*.[ch]
+	check "checkpatch on the test modules" checkpatch --file tests/*/{module,context_hooks}/*.[ch]
 }
 
 scripts() {
 	check shellcheck shellcheck .ci/run {harness,harness/*,bench,tests,tests/*,tests/tool/cases,bases/*}/*.sh \
 		tools/bpf/lbrsnap/completion.bash
 	check "the Python tests compile" env PYTHONPYCACHEPREFIX=/tmp python3 -W error -m py_compile tests/*/*.py
-	check "mandoc on the manual" mandoc -T lint -W warning tools/bpf/lbrsnap/lbrsnap.8
+	check "mandoc on the manual" mandoc -T lint -W warning tools/bpf/lbrsnap/*.[58]
 }
 
 # Compile our files with sparse and W=1, and fail on any warning in them. Debian's sparse is too old

@@ -7,10 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "capture.h"
-#include "debuginfo.h"
-#include "options.h"
-#include "path.h"
+#include "saved.h"
 
 /* These stand in for the parts of the tool that need a kernel. */
 #define THUNK_PAGE	0xffffffffc0400000
@@ -36,6 +33,31 @@ const struct symbol *loaded_find(__u64 address, const struct event *event __unus
 bool loaded_bpf_has_names(void)
 {
 	return true;
+}
+
+const struct host *host(void)
+{
+	return NULL;
+}
+
+const struct symbol *saved_symbol_at(__u64 address __unused)
+{
+	return NULL;
+}
+
+void *saved_get(enum block type __unused, const char *name __unused)
+{
+	return NULL;
+}
+
+const struct symbol *facts_note_symbol(const struct symbol *symbol)
+{
+	return symbol;
+}
+
+const struct symbol *facts_note_name(const char *name __unused, const struct symbol *symbol)
+{
+	return symbol;
 }
 
 size_t text_read(void *buffer, size_t size, __u64 address)

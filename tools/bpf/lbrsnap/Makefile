@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# Building needs clang, bpftool, libbpf 1.1 or later, libdw and Zydis 4, but no kernel build.
+# Building needs clang, bpftool, libbpf 1.1 or later, libdw, zlib and Zydis 4, but no kernel build.
 # OUTPUT is the directory to build in, with a trailing slash.
 
 CLANG ?= clang
@@ -10,7 +10,7 @@ CFLAGS ?= -O2 -g
 PREFIX ?= /usr/local
 
 WARNINGS := -Wall -Wextra -Werror
-LIBRARIES := libbpf libdw libelf
+LIBRARIES := libbpf libdw libelf zlib
 LIBRARY_CFLAGS := $(shell $(PKG_CONFIG) --cflags $(LIBRARIES))
 OBJECTS := $(patsubst %.c,$(OUTPUT)%.o,$(filter-out %.bpf.c,$(wildcard *.c)))
 HEADERS := $(filter-out %.skel.h,$(wildcard *.h bpftrace/lbr/*.h include/lbrsnap/*.h))
@@ -20,7 +20,8 @@ HEADERS := $(filter-out %.skel.h,$(wildcard *.h bpftrace/lbr/*.h include/lbrsnap
 .PHONY: install clean
 
 $(OUTPUT)lbrsnap: $(OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lZydis
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lZydis \
+		-pthread -ldl
 
 $(OUTPUT)probes.o: $(OUTPUT)trace.skel.h
 $(OUTPUT)check.o: $(OUTPUT)check.skel.h
@@ -50,6 +51,7 @@ install: export TOP = $(value DESTDIR)$(value PREFIX)
 install: $(OUTPUT)lbrsnap
 	$(INSTALL) -D -t "$$TOP/bin" $<
 	$(INSTALL) -D -m 644 -t "$$TOP/share/man/man8" lbrsnap.8
+	$(INSTALL) -D -m 644 -t "$$TOP/share/man/man5" lbrsnap-capture.5
 	$(INSTALL) -D -m 644 completion.bash "$$TOP/share/bash-completion/completions/lbrsnap"
 	$(INSTALL) -D -m 644 -t "$$TOP/include/lbrsnap" include/lbrsnap/*.h
 	$(INSTALL) -D -m 644 -t "$$TOP/share/lbrsnap/lbr" bpftrace/lbr/*

@@ -53,7 +53,7 @@ static void attach_together(bool (*suits)(const struct target *), size_t fewest,
 	size_t nr = 0;
 
 	for (struct target *target = targets; target < targets + nr_targets; target++)
-		if (target->address && !target->is_attached && suits(target) &&
+		if (target->address && !target->program && !target->is_attached && suits(target) &&
 		    is_ftraceable(target))
 			list[nr++] = target;
 
@@ -86,6 +86,9 @@ static int attach_alone(struct target *target, bool multi_has_room)
 {
 	int err = -EINVAL;
 
+	if (target->program)
+		return uprobes_attach(target);
+
 	if (!target->address) {
 		/*
 		 * The syscalls:* events have no raw tracepoints of their own. The
@@ -116,6 +119,11 @@ static int attach_alone(struct target *target, bool multi_has_room)
 	return err;
 }
 
+static void explain_refusal(const struct target *target)
+{
+	(target->program ? uprobes_explain_refusal : explain_untraceable)(target);
+}
+
 /* Return -1 if the tool has run out of file descriptors. */
 static int attach_each(void)
 {
@@ -133,7 +141,7 @@ static int attach_each(void)
 	for (struct target *target = targets; target < targets + nr_targets; target++) {
 		target->refusal = target->is_attached ? 0 : attach_alone(target, multi_has_room);
 		if (target->refusal == -EMFILE) {
-			explain_untraceable(target);
+			explain_refusal(target);
 			return -1;
 		}
 	}
@@ -164,7 +172,7 @@ int attach_targets(void)
 
 	for (const struct target *target = targets; target < targets + nr_targets; target++) {
 		if (target->by_name && target->reports && !name_is_covered(target->name)) {
-			explain_untraceable(target);
+			explain_refusal(target);
 			return -1;
 		}
 
@@ -172,7 +180,12 @@ int attach_targets(void)
 		refused = target->is_attached ? refused : target;
 	}
 
-	if (refused)
+	if (refused && refused->program && !reports)
+		uprobes_explain_refusal(refused);
+	else if (refused && refused->refusal == -ECHILD)
+		complain("left out %zu of %zu functions, such as %s: they have no return to probe",
+			 count_unattached(), nr_targets, refused->name);
+	else if (refused)
 		complain("left out %zu of %zu functions, such as %s: the kernel refuses a probe",
 			 count_unattached(), nr_targets, refused->name);
 	return reports ? 0 : -1;

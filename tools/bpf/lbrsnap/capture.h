@@ -3,6 +3,7 @@
 #ifndef LBRSNAP_CAPTURE_H
 #define LBRSNAP_CAPTURE_H
 
+#include "crash.h"
 #include "targets.h"
 
 /* hooks.c */
@@ -14,6 +15,8 @@ const char *hook_name(enum hook hook);
 bool kernel_has_multi_trampolines(void);
 int hook_attach(const struct bpf_program *template, struct target **list, size_t nr,
 		enum hook hook);
+int hook_attach_in_file(const struct bpf_program *template, const struct target *target,
+			const __u64 *offsets, size_t nr, enum hook hook);
 unsigned int hook_above_offset(const struct target *target);
 __u64 hooks_count_skipped(void);
 long long hooks_count_dropped(void);
@@ -57,7 +60,19 @@ struct params {
 	bool is_syscall;
 };
 
+/* The offsets in struct pt_regs of the registers that pass a function's arguments */
+extern const __u8 function_registers[NR_ARGUMENTS];
+
+struct param *params_add(struct params *params, const char *name);
 const struct params *params_of(const struct target *target);
+void params_adopt(const struct target *target, const struct params *saved);
+
+/* user_params.c */
+const char *user_params_find(struct params *params, const struct target *target);
+
+/* uprobes.c */
+int uprobes_attach(struct target *target);
+void uprobes_explain_refusal(const struct target *target);
 
 /* tasks.c */
 struct bpf_object;
@@ -74,17 +89,28 @@ typedef void event_handler_t(const struct event *event);
 bool probes_stop_early(void);
 int probes_load(pid_t command_pid, bool early, event_handler_t *handler);
 int probes_attach_at(struct target **list, size_t nr, enum hook hook);
+int probes_attach_in_file(struct target *target, const __u64 *offsets, size_t nr, enum hook hook);
 void probes_run(bool running);
 int probes_fd(void);
 bool probes_consume(void);
 size_t probes_count_followed(void);
+__u64 probes_count_lost(void);
 bool probes_report_losses(void);
 void probes_unload(void);
 
 /* recorder.c: the handler gets the @size bytes of pieces of each failure, and each complaint. */
 typedef void failure_handler_t(const struct failure *failure, const void *pieces, size_t size);
+typedef void crash_handler_t(const struct crash *crash);
 
-int recorder_load(pid_t command_pid, bool reads, failure_handler_t *handler);
+/* @filter is that of the LBR, or 0 if it is not to be read. @on_crash may be NULL. */
+struct recording {
+	pid_t command_pid;
+	__u64 filter;
+	failure_handler_t *on_failure;
+	crash_handler_t *on_crash;
+};
+
+int recorder_load(const struct recording *wanted);
 void recorder_run(bool running);
 int recorder_fd(void);
 bool recorder_consume(void);
@@ -99,6 +125,7 @@ void recorder_unload(void);
  */
 #define CHECK_ARMED_MS	1000
 
+void lbr_choose_filter(__u64 filter);
 int lbr_arm_task(pid_t tid);
 int lbr_arm_command(pid_t pid);
 int lbr_arm_cpus(void);
@@ -108,18 +135,18 @@ int lbr_keep_armed(size_t *failed_cpu);
 void lbr_disarm(void);
 
 /* diagnose.c: the caller must free each explanation. */
-const char *reason_text(int reason);
 char *diagnose_arming(int err);
 char *diagnose_loading(int err);
 char *diagnose_reading(int err);
 char *diagnose_empty_snapshot(int reason);
 
 /* check.c: the functions named kernel_*() have their answers after try_snapshot(). */
-char *try_snapshot(struct status *status);
+char *try_snapshot(struct lbrsnap_status *status);
 int check_arming(int err);
 void check_still_armed(void);
 int check_snapshots(void);
 int check_reading(void);
+bool kernel_has_series(void);
 bool kernel_stops_early(void);
 bool kernel_names_code(void);
 bool kernel_has_kprobe_multi(void);
@@ -129,11 +156,18 @@ struct command {
 	pid_t pid;
 	int pidfd;
 	int gate;		/* a pipe; the child waits for a byte on it before exec() */
+	int output;		/* with --marked, a pipe from the child's standard output */
 };
 
 int command_prepare(struct command *command, char **argv);
 int command_start(struct command *command);
 int command_finish(struct command *command);
+
+/* marks.c */
+void marks_keep(const struct event *event);
+int marks_start(int fd);
+bool marks_consume(void);
+void marks_conclude(void);
 
 /*
  * session.c

@@ -2,15 +2,14 @@
 /* check.c runs these programs, to learn whether and how snapshots work on this machine. */
 #include <linux/bpf.h>
 #include <bpf/bpf_helpers.h>
-#include <lbrsnap/snapshot.h>
 
 #include "event.h"
 
 char LICENSE[] SEC("license") = "GPL";
 
 struct perf_branch_entry records[MAX_RECORDS], later_records[MAX_RECORDS];
-struct status status = { .reason = REASON_UNKNOWN };
-struct status early_status;
+struct lbrsnap_status status = { .reason = LBRSNAP_UNKNOWN };
+struct lbrsnap_status early_status;
 
 /* Between the two snapshots, an LBR that is recording takes other branches. */
 SEC("raw_tp")

@@ -16,7 +16,12 @@
 /* A context switch wipes the ring, so one empty snapshot does not prove that none works. */
 #define TRIES	5
 
-static bool stops_early, names_code;
+static bool has_series, stops_early, names_code;
+
+bool kernel_has_series(void)
+{
+	return has_series;
+}
 
 bool kernel_stops_early(void)
 {
@@ -56,17 +61,17 @@ static bool records_move(const struct check_bpf *bpf)
 static char *try_reading(struct check_bpf *bpf)
 {
 	LIBBPF_OPTS(bpf_test_run_opts, run);
-	const struct status *status = &bpf->data->status;
+	const struct lbrsnap_status *status = &bpf->data->status;
 
 	for (int i = 0; i < TRIES; i++) {
 		if (bpf_prog_test_run_opts(bpf_program__fd(bpf->progs.take_two), &run))
 			return format("cannot run a BPF program: %s", strerror(errno));
-		if (status->reason == REASON_OK || records_move(bpf))
+		if (status->reason == LBRSNAP_OK || records_move(bpf))
 			return NULL;
 	}
 
 	/* With a filter of the user's choice, no branch of that kind may have been taken. */
-	if (status->reason == REASON_UNKNOWN && options->filter != DEFAULT_FILTER)
+	if (status->reason == LBRSNAP_UNKNOWN && options->filter != DEFAULT_FILTER)
 		return NULL;
 
 	return diagnose_empty_snapshot(status->reason);
@@ -80,14 +85,14 @@ static bool try_early_stop(struct check_bpf *bpf)
 {
 	char comm[COMM_SIZE];
 
-	if (bpf->data->status.reason == REASON_UNKNOWN || check_bpf__attach(bpf))
+	if (bpf->data->status.reason == LBRSNAP_UNKNOWN || check_bpf__attach(bpf))
 		return false;
 
 	prctl(PR_GET_NAME, comm);
 	for (int i = 0; i < TRIES && !bpf->bss->early_status.flags; i++)
 		prctl(PR_SET_NAME, comm);
 
-	return bpf->bss->early_status.flags & F_BRANCH_EARLY;
+	return bpf->bss->early_status.flags & LBRSNAP_F_EARLY;
 }
 
 /*
@@ -95,7 +100,7 @@ static bool try_early_stop(struct check_bpf *bpf)
  * the caller must free. Call this before arming the LBR, because it ends by disarming
  * it.
  */
-char *try_snapshot(struct status *status)
+char *try_snapshot(struct lbrsnap_status *status)
 {
 	struct check_bpf *bpf = check_bpf__open_and_load();
 	char *cause;
@@ -109,6 +114,7 @@ char *try_snapshot(struct status *status)
 	if (!cause && options->verb != HOLD) {
 		err = text_open();
 		cause = err ? diagnose_reading(-err) : NULL;
+		has_series = bpf->data->status.reason != LBRSNAP_UNKNOWN;
 		stops_early = !options->no_early && try_early_stop(bpf);
 		names_code = libbpf_probe_bpf_helper(BPF_PROG_TYPE_KPROBE, BPF_FUNC_snprintf,
 						     NULL) == 1;
@@ -120,7 +126,7 @@ char *try_snapshot(struct status *status)
 	return cause;
 }
 
-static int report(char *cause)
+static int complain_of(char *cause)
 {
 	if (!cause)
 		return 0;
@@ -132,7 +138,7 @@ static int report(char *cause)
 
 int check_arming(int err)
 {
-	return report(err ? diagnose_arming(err) : NULL);
+	return complain_of(err ? diagnose_arming(err) : NULL);
 }
 
 /* Call this whenever lbr_keep_armed() is due. It complains once if a CPU cannot be armed. */
@@ -154,9 +160,9 @@ void check_still_armed(void)
 
 int check_snapshots(void)
 {
-	struct status status;
+	struct lbrsnap_status status;
 
-	return report(try_snapshot(&status));
+	return complain_of(try_snapshot(&status));
 }
 
 /* Check only that BPF can trace and read the kernel, which takes no LBR. */
@@ -164,5 +170,5 @@ int check_reading(void)
 {
 	int err = text_open();
 
-	return report(err ? diagnose_reading(-err) : NULL);
+	return complain_of(err ? diagnose_reading(-err) : NULL);
 }

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "capture.h"
+#include "options.h"
 
 static pid_t signal_target;
 
@@ -75,17 +76,20 @@ static void allow_many_files(void)
 
 static int fork_child(struct command *command, char **argv)
 {
-	int gate[2];
+	int gate[2], output[2] = { -1, -1 };
 
-	if (pipe2(gate, O_CLOEXEC))
+	if (pipe2(gate, O_CLOEXEC) || (options->marked && pipe2(output, O_CLOEXEC)))
 		return -1;
 
 	command->pid = fork();
 	if (!command->pid) {
 		close(gate[1]);
+		dup2(output[1], STDOUT_FILENO);
 		run_child(gate[0], argv);
 	}
 	close(gate[0]);
+	close(output[1]);
+	command->output = output[0];
 	command->gate = gate[1];
 	if (command->pid < 0)
 		return -1;
@@ -100,7 +104,7 @@ static int fork_child(struct command *command, char **argv)
  */
 int command_prepare(struct command *command, char **argv)
 {
-	*command = (struct command){ .pid = -1, .pidfd = -1, .gate = -1 };
+	*command = (struct command){ .pid = -1, .pidfd = -1, .gate = -1, .output = -1 };
 
 	if (argv && fork_child(command, argv)) {
 		complain("cannot start a process: %s", strerror(errno));
@@ -133,6 +137,7 @@ int command_finish(struct command *command)
 		return 0;
 
 	close(command->gate);
+	close(command->output);
 	reaped = waitpid(command->pid, &status, 0) > 0;
 	signal(SIGINT, SIG_DFL);
 	signal(SIGTERM, SIG_DFL);

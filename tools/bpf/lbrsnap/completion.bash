@@ -27,20 +27,21 @@ _lbrsnap() {
 	# shellcheck disable=SC2034 # _init_completion sets them all
 	local cur prev words cword i options=--filter
 	local shared='--errors --error --pid --comm --count --source --json --no-lines --vmlinux
-		--debug-dir --source-dir --no-early'
+		--debug-dir --source-dir --all'
+	local shown='--last --cause --args --time --stack --user-stack --summary'
 	_init_completion || return
 
 	for ((i = 2; i < cword; i++)); do
 		[ "${words[i]}" != -- ] || { _command_offset $((i + 1)); return; }
 	done
 
-	[ "${words[1]}" != why ] || options="$shared --path --all"
-	[ "${words[1]}" != trace ] || options+=" $shared --file --module --exclude --list --null
-		--false --inside --entry --last --cause --args --time --stack --user-stack --summary --all
-		--kprobe"
+	[ "${words[1]}" != why ] || options+=" $shared --path --output --no-early"
+	[ "${words[1]}" != report ] || options="$shared $shown --path"
+	[ "${words[1]}" != trace ] || options+=" $shared $shown --file --module --exclude --list --null
+		--false --inside --entry --kprobe --uretprobe --marked --output --no-early"
 
 	case $cword,$prev,$cur in
-	1,*) _lbrsnap_list 'why trace doctor hold --help' ;;
+	1,*) _lbrsnap_list 'why trace report doctor hold --help' ;;
 	*,-j,* | *,--filter,*)
 		_lbrsnap_list 'any any_call any_ret call ind_call cond ind_jmp stack k u no_flags no_cycles' ;;
 	*,-e,* | *,--error,*)
@@ -48,12 +49,14 @@ _lbrsnap() {
 			ENOMEM ENOSPC ENOSYS ENOTSUPP EOPNOTSUPP EPERM ERANGE' ;;
 	*,-p,* | *,--pid,*) _pids ;;
 	*,--comm,*) _pnames ;;
-	*,--vmlinux,* | *,--file,*) _filedir ;;
+	*,--vmlinux,* | *,--file,* | *,-o,* | *,--output,*) _filedir ;;
 	*,--module,*) _lbrsnap_list "vmlinux $(cut -d ' ' -f 1 /proc/modules 2>/dev/null)" ;;
 	*,--debug-dir,* | *,--source-dir,*) _filedir -d ;;
 	*,-[cn],* | *,--count,* | *,--last,*) ;;
 	*,*,-*) [ "${words[1]}" = doctor ] || _lbrsnap_list "$options --" ;;
+	*,*,*/*) _filedir ;;
 	*)
+		[ "${words[1]}" != report ] || _filedir
 		[ "${words[1]}" != why ] || _lbrsnap_syscalls
 		[ "${words[1]}" != trace ] || _lbrsnap_functions
 		;;

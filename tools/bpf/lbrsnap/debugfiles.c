@@ -7,13 +7,10 @@
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "debuginfo.h"
 #include "options.h"
-
-#define DEBUG_ROOT	"/usr/lib/debug"
 
 struct search {
 	file_trial_t *try_file;
@@ -51,28 +48,31 @@ static void offer_by_build_id(struct search *search, const char *id)
 	}
 }
 
-static const char *release(void)
+static void offer_fetched(struct search *search, const char *build_id, const char *name)
 {
-	static struct utsname kernel;
+	char *path = search->is_done ? NULL : debuginfod_fetch(build_id, name);
 
-	uname(&kernel);
-	return kernel.release;
+	if (path)
+		offer(search, path);
+	free(path);
 }
 
 void debugfiles_try_vmlinux(file_trial_t *try_file, void *context, const char *build_id)
 {
 	struct search search = { try_file, context, false };
+	const char *release = host()->release;
 
 	offer_by_build_id(&search, build_id);
 	for (size_t i = 0; i < options->debug_dirs.nr; i++)
 		offer_variants(&search, format("%s/vmlinux", options->debug_dirs.items[i]));
 
-	offer_variants(&search, format(DEBUG_ROOT "/boot/vmlinux-%s", release()));
-	offer_variants(&search, format(DEBUG_ROOT "/lib/modules/%s/vmlinux", release()));
-	offer_variants(&search, format("/lib/modules/%s/build/vmlinux", release()));
-	offer_variants(&search, format("/lib/modules/%s/vmlinux", release()));
-	offer_variants(&search, format("/boot/vmlinux-%s", release()));
+	offer_variants(&search, format(DEBUG_ROOT "/boot/vmlinux-%s", release));
+	offer_variants(&search, format(DEBUG_ROOT "/lib/modules/%s/vmlinux", release));
+	offer_variants(&search, format("/lib/modules/%s/build/vmlinux", release));
+	offer_variants(&search, format("/lib/modules/%s/vmlinux", release));
+	offer_variants(&search, format("/boot/vmlinux-%s", release));
 	offer_variants(&search, format("./vmlinux"));
+	offer_fetched(&search, build_id, "the kernel");
 }
 
 /* A module's file name may have '-' where its name has '_', and a suffix such as .xz. */
@@ -111,14 +111,16 @@ void debugfiles_try_module(file_trial_t *try_file, void *context, const char *bu
 {
 	char *beside_vmlinux = vmlinux ? realpath(vmlinux, NULL) : NULL;
 	struct search search = { try_file, context, false };
+	const char *release = host()->release;
 
 	offer_by_build_id(&search, build_id);
 	for (size_t i = 0; i < options->debug_dirs.nr; i++)
 		offer_tree(&search, name, format("%s", options->debug_dirs.items[i]));
 
-	offer_tree(&search, name, format(DEBUG_ROOT "/lib/modules/%s", release()));
-	offer_tree(&search, name, format("/lib/modules/%s", release()));
+	offer_tree(&search, name, format(DEBUG_ROOT "/lib/modules/%s", release));
+	offer_tree(&search, name, format("/lib/modules/%s", release));
 	if (beside_vmlinux && strcmp(dirname(beside_vmlinux), "/"))
 		offer_tree(&search, name, format("%s", beside_vmlinux));
 	free(beside_vmlinux);
+	offer_fetched(&search, build_id, name);
 }

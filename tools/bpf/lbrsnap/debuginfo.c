@@ -1,24 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Open the debug info of the running kernel and its modules. libdwfl finds the modules and
- * their sections, and decompresses and relocates the files.
+ * Open the debug info of the traced kernel and its modules. libdwfl decompresses and
+ * relocates the files.
  */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include <elfutils/libdwfl.h>
-
-#include "debuginfo.h"
 #include "options.h"
+#include "user.h"
 
 /* The debug info of vmlinux or of one loading of a module */
 struct image {
 	struct image *next;
-	char *name;
-	char *build_id;		/* the build ID of the running code in hex, or "" */
-	Dwarf_Addr start, end;
+	struct loading code;
 	char *path;		/* the file in use, or else the last one that was refused */
 	const char *flaw;	/* why that file was refused */
 	Dwfl_Module *module;	/* NULL if no usable file was found */
@@ -34,14 +30,17 @@ static int name_file(Dwfl_Module *module __unused, void **image, const char *nam
 	return -1;
 }
 
-/* sysfs leaves out the sections that are empty or per CPU, which libdwfl takes for an error. */
-static int find_section(Dwfl_Module *module, void **image, const char *name, Dwarf_Addr start,
-			const char *section, GElf_Word index, const GElf_Shdr *header,
-			Dwarf_Addr *address)
+/* sysfs leaves out the sections that are empty or per CPU. */
+static int find_section(Dwfl_Module *module __unused, void **image, const char *name __unused,
+			Dwarf_Addr start __unused, const char *section, GElf_Word index __unused,
+			const GElf_Shdr *header, Dwarf_Addr *address)
 {
-	if (dwfl_linux_kernel_module_section_address(module, image, name, start, section, index,
-						     header, address) != DWARF_CB_OK)
-		*address = -1;
+	const struct loading *code = &((struct image *)*image)->code;
+
+	*address = -1;
+	for (size_t i = 0; header->sh_flags & SHF_ALLOC && i < code->nr_sections; i++)
+		if (!strcmp(code->sections[i].name, section))
+			*address = code->sections[i].address;
 	return DWARF_CB_OK;
 }
 
@@ -51,90 +50,18 @@ static const Dwfl_Callbacks callbacks = {
 	.section_address = find_section,
 };
 
-static char *to_hex(const unsigned char *bytes, int size)
-{
-	char *hex = checked(calloc(size > 0 ? size + 1 : 1, 2));
-
-	for (int i = 0; i < size; i++)
-		sprintf(hex + 2 * i, "%02x", bytes[i]);
-	return hex;
-}
-
-static char *build_id_of(Dwfl_Module *module)
-{
-	const unsigned char *bytes;
-	Dwarf_Addr unused;
-	int size = dwfl_module_build_id(module, &bytes, &unused);
-
-	return to_hex(bytes, size);
-}
-
-/*
- * Return the build ID in a file of notes from sysfs. The dwfl_linux_kernel_report_*()
- * functions of elfutils 0.192 find none for today's kernels and their modules.
- */
-static char *read_build_id(const char *path)
-{
-	size_t size = 0, offset = 0;
-	char *notes = read_file(&size, "%s", path), *id = NULL;
-
-	while (notes && !id && offset + sizeof(Elf64_Nhdr) <= size) {
-		const Elf64_Nhdr *note = (const Elf64_Nhdr *)(notes + offset);
-		size_t name = offset + sizeof(*note), data = name + ((note->n_namesz + 3UL) & ~3UL);
-
-		offset = data + ((note->n_descsz + 3UL) & ~3UL);
-		if (offset <= size && note->n_type == NT_GNU_BUILD_ID &&
-		    !strcmp(notes + name, "GNU"))
-			id = to_hex((unsigned char *)notes + data, note->n_descsz);
-	}
-
-	free(notes);
-	return id ?: to_hex(NULL, 0);
-}
-
-static int describe_if_named(Dwfl_Module *module, void **unused __unused, const char *name,
-			     Dwarf_Addr start __unused, void *context)
-{
-	struct image *image = context;
-
-	if (strcmp(name, image->name))
-		return DWARF_CB_OK;
-
-	dwfl_module_info(module, NULL, &image->start, &image->end, NULL, NULL, NULL, NULL);
-	return DWARF_CB_ABORT;
-}
-
-/* Fill in what the running kernel says of a module. Its start stays 0 if it is not loaded. */
-static void describe_module(struct image *image)
-{
-	char *notes = format("/sys/module/%s/notes/.note.gnu.build-id", image->name);
-	Dwfl *dwfl = checked(dwfl_begin(&callbacks));
-
-	dwfl_linux_kernel_report_modules(dwfl);
-	dwfl_report_end(dwfl, NULL, NULL);
-	dwfl_getmodules(dwfl, describe_if_named, image, 0);
-	dwfl_end(dwfl);
-
-	image->build_id = read_build_id(notes);
-	free(notes);
-}
-
 static const char *find_flaw(const struct image *image, Dwfl_Module *module)
 {
 	Dwarf_Addr unused;
-	bool matches;
-	char *id;
+	Elf *elf = dwfl_module_getelf(module, &unused);
 
-	if (!dwfl_module_getelf(module, &unused))
+	if (!elf)
 		return "is not an ELF file, plain or compressed";
-	if (!*image->build_id)
+	if (!*image->code.build_id)
 		return "cannot be checked, as the running code has no build ID";
-
-	id = build_id_of(module);
-	matches = !strcmp(id, image->build_id);
-	free(id);
-	if (!matches)
-		return "is from another build than the one that runs";
+	if (strcmp(elf_build_id(elf), image->code.build_id))
+		return is_report() ? "is from another build than the one that was traced" :
+				     "is from another build than the one that runs";
 
 	return dwfl_module_getdwarf(module, &unused) ? NULL : "is stripped of its debug info";
 }
@@ -150,7 +77,8 @@ static bool try_file(void *context, const char *path)
 
 	free(image->path);
 	image->path = format("%s", path);
-	module = checked(dwfl_report_module(dwfl, image->name, image->start, image->end));
+	module = checked(dwfl_report_module(dwfl, image->code.name, image->code.start,
+					    image->code.end));
 	dwfl_report_end(dwfl, NULL, NULL);
 	dwfl_module_info(module, &user_data, NULL, NULL, NULL, NULL, NULL, NULL);
 	*user_data = image;
@@ -168,17 +96,16 @@ static bool try_file(void *context, const char *path)
 
 static void open_vmlinux(void)
 {
-	if (vmlinux.name || options->no_lines)
+	if (vmlinux.code.name || options->no_lines)
 		return;
 
-	vmlinux.name = "vmlinux";
-	vmlinux.build_id = read_build_id("/sys/kernel/notes");
-	vmlinux.start = symbols_next(NULL)->start;
-	vmlinux.end = symbols_end_of_vmlinux();
+	vmlinux.code = (struct loading){
+		"vmlinux", host()->build_id, host()->text_start, host()->text_end, NULL, 0
+	};
 	if (options->vmlinux)
 		try_file(&vmlinux, options->vmlinux);
 	else
-		debugfiles_try_vmlinux(try_file, &vmlinux, vmlinux.build_id);
+		debugfiles_try_vmlinux(try_file, &vmlinux, host()->build_id);
 }
 
 /*
@@ -187,6 +114,9 @@ static void open_vmlinux(void)
  */
 int debuginfo_check(void)
 {
+	/* A download takes so long that calls would be lost, so get it over before they come. */
+	if (debuginfod_is_wanted() && !is_report() && !options->user_targets.nr)
+		open_vmlinux();
 	if (!options->vmlinux)
 		return 0;
 
@@ -200,7 +130,7 @@ int debuginfo_check(void)
 		return 0;
 
 	complain("%s %s. Give the vmlinux with build ID %s, or leave out --vmlinux.", vmlinux.path,
-		 vmlinux.flaw, *vmlinux.build_id ? vmlinux.build_id : "unknown");
+		 vmlinux.flaw, *host()->build_id ? host()->build_id : "unknown");
 	return -1;
 }
 
@@ -215,15 +145,23 @@ Dwarf *debuginfo_of_vmlinux(void)
 static void explain_absence(const struct image *image)
 {
 	const char *remedy = image == &vmlinux ? "--vmlinux" : "--debug-dir";
+	char *package = kernel_debug_package();
+	const char *name = image->code.name;
 
-	if (image != &vmlinux && !image->start)
-		complain("no source lines for %s: it was unloaded too soon", image->name);
+	if (image != &vmlinux && !image->code.start)
+		complain("no source lines for %s: it was unloaded too soon", name);
+	else if (image->flaw && package)
+		complain("no source lines for %s: %s %s. Install %s, or use %s.", name, image->path,
+			 image->flaw, package, remedy);
 	else if (image->flaw)
-		complain("no source lines for %s: %s %s. Use %s.", image->name, image->path,
-			 image->flaw, remedy);
+		complain("no source lines for %s: %s %s. Use %s.", name, image->path, image->flaw,
+			 remedy);
 	else
-		complain("no source lines for %s: found no debug info. Install it, or use %s.",
-			 image->name, remedy);
+		complain("no source lines for %s: found no debug info. Install %s, %s%s.", name,
+			 package && image == &vmlinux ? package : "it",
+			 debuginfod_is_wanted() ? "or use " : "set DEBUGINFOD_URLS, or use ",
+			 remedy);
+	free(package);
 }
 
 /* Return true if @image has @symbol at its address, and so is the code that had it. */
@@ -246,27 +184,21 @@ static bool has_symbol(const struct image *image, const struct symbol *symbol)
 /* A module may be rebuilt and reloaded during a trace, so each loading gets its own image. */
 static void open_module(const char *name)
 {
-	struct image *image = checked(calloc(1, sizeof(*image)));
+	struct loading code;
+	struct image *image;
 
-	image->name = format("%s", name);
-	describe_module(image);
-
-	for (const struct image *old = modules; old; old = old->next) {
-		bool is_same = old->start == image->start &&
-			       !strcmp(old->build_id, image->build_id);
-
-		if (!strcmp(old->name, name) && (is_same || !image->start)) {
-			free(image->build_id);
-			free(image->name);
-			free(image);
+	host_describe_module(&code, name);
+	for (const struct image *old = modules; old; old = old->next)
+		if (!strcmp(old->code.name, name) &&
+		    (loading_is_same(&old->code, &code) || !code.start))
 			return;
-		}
-	}
 
-	image->next = modules;
+	host_read_sections(&code);
+	image = checked(malloc(sizeof(*image)));
+	*image = (struct image){ .next = modules, .code = code };
 	modules = image;
-	if (image->start)
-		debugfiles_try_module(try_file, image, image->build_id, name,
+	if (code.start)
+		debugfiles_try_module(try_file, image, code.build_id, name,
 				      vmlinux.module ? vmlinux.path : NULL);
 
 	/* If vmlinux has no debug info either, the warning about that is enough. */
@@ -290,7 +222,7 @@ static const struct image *find_image(const struct symbol *symbol)
 
 	open_module(symbol->module);
 	for (const struct image *image = modules; image; image = image->next)
-		if (!strcmp(image->name, symbol->module) && has_symbol(image, symbol))
+		if (!strcmp(image->code.name, symbol->module) && has_symbol(image, symbol))
 			return image;
 
 	return NULL;
@@ -311,4 +243,12 @@ Dwarf_Die *debuginfo_unit(const struct symbol *symbol, __u64 *address)
 	dwfl_module_getdwarf(image->module, &bias);
 	*address -= bias;
 	return units_find(&image->units, *address);
+}
+
+/* Return the build ID of the code that @unit describes, or NULL. */
+const char *debuginfo_build_id(Dwarf_Die *unit)
+{
+	Elf *elf = dwarf_getelf(dwarf_cu_getdwarf(unit->cu));
+
+	return debuginfod_is_wanted() ? elf_build_id(elf) : NULL;
 }

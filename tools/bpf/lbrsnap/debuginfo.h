@@ -1,11 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The running kernel's debug info and source. */
+/* The traced kernel's debug info and source. */
 #ifndef LBRSNAP_DEBUGINFO_H
 #define LBRSNAP_DEBUGINFO_H
 
 #include <elfutils/libdw.h>
 
 #include "kernel.h"
+
+#define DEBUG_ROOT	"/usr/lib/debug"
+
+/* Every kernel has this function. The path of its file shows the top of the source tree. */
+#define SOURCE_ANCHOR	"schedule"
+
+/* debuginfod.c */
+bool debuginfod_is_wanted(void);
+char *debuginfod_fetch(const char *build_id, const char *name);
+char *debuginfod_read_source(const char *build_id, const char *file);
+
+/* packages.c */
+char *kernel_debug_package(void);
 
 /* debugfiles.c: these call @try_file for each candidate, until it returns true. */
 typedef bool file_trial_t(void *context, const char *path);
@@ -27,6 +40,7 @@ Dwarf_Die *units_find(const struct units *units, __u64 address);
 int debuginfo_check(void);
 Dwarf *debuginfo_of_vmlinux(void);
 Dwarf_Die *debuginfo_unit(const struct symbol *symbol, __u64 *address);
+const char *debuginfo_build_id(Dwarf_Die *unit);
 
 /* lines.c */
 struct frame {
@@ -34,7 +48,9 @@ struct frame {
 	char *path;		/* the source file's path when it was compiled */
 	char *text;		/* the line's text, from BTF or from source_line() */
 	const char *file;	/* the part of @path below the top of the kernel's tree */
+	const char *build_id;	/* of the code, for debuginfod, or NULL */
 	unsigned int line;
+	bool is_user;
 };
 
 struct place {
@@ -51,6 +67,10 @@ const struct place *lines_find(__u64 address, const struct symbol *symbol);
 bool calls_find_function(Dwarf_Die *die, const struct symbol *symbol);
 void calls_add_callees(struct strings *names, const struct symbol *symbol);
 bool calls_find_inliners(struct strings *names, const char *name);
+
+/* types.c */
+bool die_find_type(Dwarf_Die *type, Dwarf_Die *die);
+void signature_from_dwarf(struct signature *signature, Dwarf_Die *die);
 
 /* bpf_lines.c */
 void bpf_visit_functions(void (*visit)(void *context, __u64 start, __u32 length), void *context);

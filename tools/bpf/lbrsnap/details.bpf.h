@@ -53,9 +53,27 @@ static __always_inline void read_args(struct args *args, __u32 target, __u64 bas
 	}
 }
 
-static __always_inline void read_user_stack(struct user_stack *stack, void *ctx)
+/*
+ * The kernel follows frame pointers, and a function has no frame at its entry or its return.
+ * Put the caller back in, unless the kernel has, as Linux 6.12 does at some entries.
+ */
+static __always_inline void read_user_stack(struct user_stack *stack, __u32 target, void *ctx,
+					    __u64 base)
 {
-	bpf_get_stack(ctx, stack->frames, sizeof(stack->frames), BPF_F_USER_STACK);
+	const struct context_layout *layout = layout_of(target);
+	__u64 *frames = stack->frames, top = 0;
+
+	bpf_get_stack(ctx, frames, sizeof(stack->frames), BPF_F_USER_STACK);
+	if (!layout || !layout->has_caller_on_top)
+		return;
+
+	bpf_probe_read_kernel(&top, sizeof(top), &((struct pt_regs *)base)->rsp);
+	if (bpf_probe_read_user(&top, sizeof(top), (void *)top) ||
+	    (layout->is_at_entry && frames[1] == top))
+		return;
+
+	bpf_get_stack(ctx, frames + 1, sizeof(stack->frames) - sizeof(top), BPF_F_USER_STACK);
+	frames[1] = top;
 }
 
 #endif

@@ -5,14 +5,18 @@
 
 struct event_layout details_layout(void)
 {
-	struct event_layout layout = { .is_nested = options->inside.nr || options->stack };
+	/* The reader of a capture may ask for any part. */
+	bool has_all = options->output || is_report();
+	struct event_layout layout = {
+		.is_nested = options->inside.nr || options->stack || has_all,
+	};
 
 	layout.size = layout.is_nested ? sizeof(struct nested_event) : sizeof(struct event);
-	if (options->args) {
+	if (options->args || has_all) {
 		layout.args_at = layout.size;
 		layout.size += sizeof(struct args);
 	}
-	if (options->user_stack) {
+	if (options->user_stack || has_all) {
 		layout.user_stack_at = layout.size;
 		layout.size += sizeof(struct user_stack);
 	}

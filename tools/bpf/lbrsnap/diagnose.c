@@ -24,28 +24,6 @@
 #define NOT_ROOT	"privileges: not allowed to trace the kernel. Run as root."
 #define OTHER_USER	"another LBR user: "
 
-const char *reason_text(int reason)
-{
-	switch (reason) {
-	case REASON_OK:
-		return "none was recorded yet";
-	case REASON_NO_HARDWARE:
-		return "this kernel takes no snapshots on this CPU";
-	case REASON_UNARMED:
-		return "the LBR was not armed on this CPU; another perf event may be in the way";
-	case REASON_GUEST:
-		return "a guest owns the LBR";
-	case REASON_PAUSED:
-		return "the LBR was paused";
-	case REASON_NESTED:
-		return "the call interrupted another snapshot";
-	case REASON_INVALIDATED:
-		return "perf reprogrammed the LBR meanwhile";
-	default:
-		return "this kernel does not say why";
-	}
-}
-
 /*
  * Only KVM can show a guest the LBR, and only Intel's from before Alder Lake and Sapphire
  * Rapids. The guest cannot see the host's LBR, but those two also brought SERIALIZE.
@@ -188,8 +166,8 @@ char *diagnose_reading(int err)
 
 char *diagnose_empty_snapshot(int reason)
 {
-	if (reason == REASON_GUEST || reason == REASON_UNARMED)
-		return format(OTHER_USER "%s. Stop it first.", reason_text(reason));
+	if (reason == LBRSNAP_GUEST || reason == LBRSNAP_UNARMED)
+		return format(OTHER_USER "%s. Stop it first.", lbrsnap_reason_text(reason));
 
-	return diagnose_hardware(reason_text(REASON_NO_HARDWARE));
+	return diagnose_hardware(lbrsnap_reason_text(LBRSNAP_NO_HARDWARE));
 }

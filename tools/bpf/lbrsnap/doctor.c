@@ -154,7 +154,7 @@ static void print_wastes(void)
 
 int doctor(void)
 {
-	struct status status;
+	struct lbrsnap_status status;
 	char *cause = try_snapshot(&status) ?: try_tracing();
 	struct utsname kernel;
 
@@ -168,7 +168,7 @@ int doctor(void)
 
 	uname(&kernel);
 	printf("Snapshots work on Linux %s.\n", kernel.release);
-	if (status.reason == REASON_UNKNOWN)
+	if (status.reason == LBRSNAP_UNKNOWN)
 		puts("It lacks the lbrsnap series: records can be stale, and hooks waste more.");
 	if (!debuginfo_of_vmlinux())
 		puts("Found no debug info for it, so trace needs --vmlinux to show source lines.");

@@ -3,43 +3,15 @@
 #ifndef LBRSNAP_EVENT_H
 #define LBRSNAP_EVENT_H
 
-#include <linux/perf_event.h>
-#include <linux/types.h>
+#include <lbrsnap/snapshot.h>
 
-#define MAX_RECORDS	32
+#define MAX_RECORDS	LBRSNAP_MAX_RECORDS
 #define MAX_ERRNO	4095
 #define COMM_SIZE	16
 #define TEXT_PAGE_SIZE	4096
 
 /* Each CPU needs a struct scratch, and older kernels limit a program's variables to 4 MB. */
 #define MAX_CPUS	4096
-
-/* Installed headers may lack these flags of bpf_get_branch_snapshot(). */
-#define F_BRANCH_STATUS	1
-#define F_BRANCH_EARLY	2
-
-/*
- * A copy of the kernel's enum bpf_branch_reason, which says why a snapshot is empty.
- * REASON_UNKNOWN is the tool's own value, for kernels that lack F_BRANCH_STATUS.
- */
-enum reason {
-	REASON_OK,
-	REASON_NO_HARDWARE,
-	REASON_UNARMED,
-	REASON_GUEST,
-	REASON_PAUSED,
-	REASON_NESTED,
-	REASON_INVALIDATED,
-	REASON_UNKNOWN = -1,
-};
-
-/* The first fields of the kernel's struct bpf_branch_status */
-struct status {
-	__s32 reason;
-	__u32 depth;
-	__u64 filter;
-	__u64 flags;
-};
 
 /* How to tell whether a function's return value is an error number */
 enum errors {
@@ -84,8 +56,9 @@ struct event {
 	__u32 message;
 	__u32 nr_records;
 	struct perf_branch_entry records[MAX_RECORDS];
-	struct status status;
+	struct lbrsnap_status status;
 	__u64 time;
+	__u64 boot_time;	/* the same on bpftrace's clock, only with --marked */
 	__u64 result;
 	__u32 error;		/* the positive error number, or 0 for no error */
 	__u32 target;		/* the index in targets[] of the target that was hit */
@@ -149,6 +122,7 @@ struct event_layout {
  * @above_at: that of the words for nested_event's @above, or 0 if there is no trampoline.
  * @is_behind_pointer: whether the offsets of the arguments count from where the pointer
  *   at @pointer_at points instead, as they do for a system call.
+ * @has_caller_on_top: whether this is a uprobe at which the stack starts with the return address.
  */
 struct context_layout {
 	__u16 arg_at[MAX_ARGS];
@@ -157,6 +131,8 @@ struct context_layout {
 	__u16 above_at;
 	__u16 pointer_at;
 	__u16 is_behind_pointer;
+	__u16 has_caller_on_top;
+	__u16 is_at_entry;
 };
 
 /* The kernel's name for an address outside vmlinux, as in "name+0x1d/0x2a0 [module]" */
@@ -214,6 +190,7 @@ struct settings {
 	__u8 early;
 	__u8 only_failures;
 	__u8 inside;
+	__u8 marked;
 	__u8 errors[MAX_ERRNO + 1];
 };
 

@@ -30,18 +30,6 @@ void stack_read(struct stack *stack, const struct nested_event *call);
 bool stack_restore_caller(struct stack *stack, const struct nested_event *callee);
 void stack_of_event(struct stack *stack, const struct event *event);
 
-/* user.c: @file and @symbol are NULL if they are unknown. */
-struct user_frame {
-	__u64 address;
-	const char *file;
-	__u64 file_offset;
-	const char *symbol;
-	__u64 offset;
-};
-
-bool user_find(struct user_frame *frame, const struct event *event, const struct user_stack *stack,
-	       unsigned int i);
-
 /* inside.c */
 #define MAX_RIVALS	4
 

@@ -70,7 +70,7 @@ static __u64 bit_of(const char *name)
 	exit(EXIT_TOOL_FAILED);
 }
 
-__u64 filter_parse(const char *list)
+__u64 filter_parse(const char *list, __u64 default_ring)
 {
 	struct strings words = {};
 	__u64 filter = 0;
@@ -81,7 +81,7 @@ __u64 filter_parse(const char *list)
 	strings_free(&words);
 
 	if (!(filter & RINGS))
-		filter |= PERF_SAMPLE_BRANCH_KERNEL;
+		filter |= default_ring;
 	if (!(filter & ~(RINGS | DETAILS)))
 		filter |= PERF_SAMPLE_BRANCH_ANY;
 	return filter;

@@ -2,6 +2,7 @@
 /* Load a copy of a template program from trace.bpf.c for one link, and attach it. */
 #include <asm/ptrace.h>
 #include <errno.h>
+#include <sched.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,9 +15,11 @@
 
 #include "capture.h"
 #include "options.h"
+#include "user.h"
 
 #define KPROBE_PMU_TYPE		"/sys/bus/event_source/devices/kprobe/type"
-#define KPROBE_CONFIG_RETURN	1
+#define UPROBE_PMU_TYPE		"/sys/bus/event_source/devices/uprobe/type"
+#define PROBE_CONFIG_RETURN	1
 
 /* The data of syscalls:sys_exit_* has the result after the common fields and syscall number. */
 #define SYSCALL_RESULT_OFFSET	16
@@ -40,6 +43,9 @@ static const struct {
 	[HOOK_KPROBE_MULTI] = { "kprobe", BPF_PROG_TYPE_KPROBE, BPF_TRACE_KPROBE_MULTI, NULL },
 	[HOOK_RAW_TRACEPOINT] = { "raw_tracepoint", BPF_PROG_TYPE_RAW_TRACEPOINT, 0, NULL },
 	[HOOK_TRACEPOINT] = { "tracepoint", BPF_PROG_TYPE_TRACEPOINT, 0, NULL },
+	[HOOK_URETPROBE] = { "uretprobe", BPF_PROG_TYPE_KPROBE, 0, NULL },
+	[HOOK_UPROBE] = { "uprobe", BPF_PROG_TYPE_KPROBE, 0, NULL },
+	[HOOK_UPROBE_AT_RETURN] = { "uprobe", BPF_PROG_TYPE_KPROBE, 0, NULL },
 };
 
 static struct attachment {
@@ -53,7 +59,8 @@ static bool has_small_kretprobe;
 bool hook_is_exit(enum hook hook)
 {
 	return hook == HOOK_FEXIT || hook == HOOK_FEXIT_MULTI || hook == HOOK_KRETPROBE ||
-	       hook == HOOK_KRETPROBE_MULTI;
+	       hook == HOOK_KRETPROBE_MULTI || hook == HOOK_URETPROBE ||
+	       hook == HOOK_UPROBE_AT_RETURN;
 }
 
 /* Return the hook of the same kind as the exit hook @hook that runs at the function's entry. */
@@ -164,31 +171,13 @@ static int load_copy(const struct bpf_program *template, const struct target *ta
 	return fd;
 }
 
-/*
- * Attach @program through a perf event. @id is a trace event's ID or the kprobe PMU's
- * type, as text, and is freed here. It is NULL if the caller could not read it.
- */
-static int attach_to_perf(int program, const struct target *target, enum hook hook, char *id,
-			  bool is_event_id)
+/* Return the descriptor that keeps @program attached, or a negative error number. */
+static int open_and_link(int program, struct perf_event_attr *attr, pid_t pid)
 {
-	struct perf_event_attr attr = { .size = sizeof(attr), .type = PERF_TYPE_TRACEPOINT };
-	int fd, link;
+	int fd = syscall(SYS_perf_event_open, attr, pid, pid < 0 ? sched_getcpu() : -1, -1,
+			 PERF_FLAG_FD_CLOEXEC);
+	int link;
 
-	if (!id)
-		return -ENOENT;
-
-	if (is_event_id) {
-		attr.config = atoi(id);
-	} else {
-		/* Attach by address, because several functions may have the same name. */
-		attr.type = atoi(id);
-		attr.config = hook_is_exit(hook) ? KPROBE_CONFIG_RETURN : 0;
-		attr.kprobe_addr = target->address;
-	}
-	free(id);
-
-	/* The event is opened for this task only, but its program runs for every task. */
-	fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 	if (fd < 0)
 		return -errno;
 
@@ -202,6 +191,32 @@ static int attach_to_perf(int program, const struct target *target, enum hook ho
 
 	close(fd);
 	return link;
+}
+
+/*
+ * Attach @program through a perf event. @id is a trace event's ID or the kprobe PMU's
+ * type, as text, and is freed here. It is NULL if the caller could not read it.
+ */
+static int attach_to_perf(int program, const struct target *target, enum hook hook, char *id,
+			  bool is_event_id)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr), .type = PERF_TYPE_TRACEPOINT };
+
+	if (!id)
+		return -ENOENT;
+
+	if (is_event_id) {
+		attr.config = atoi(id);
+	} else {
+		/* Attach by address, because several functions may have the same name. */
+		attr.type = atoi(id);
+		attr.config = hook_is_exit(hook) ? PROBE_CONFIG_RETURN : 0;
+		attr.kprobe_addr = target->address;
+	}
+	free(id);
+
+	/* The event is opened for this task only, but its program runs for every task. */
+	return open_and_link(program, &attr, 0);
 }
 
 /*
@@ -308,6 +323,12 @@ static int attach_copy(int program, struct target **list, size_t nr, enum hook h
 	}
 }
 
+static void keep(int program, int link, enum hook hook)
+{
+	attachments = grow(attachments, nr_attachments, sizeof(*attachments));
+	attachments[nr_attachments++] = (struct attachment){ program, link, hook };
+}
+
 /* Only the hooks named *_MULTI take more than one target. Return 0 or a negative error. */
 int hook_attach(const struct bpf_program *template, struct target **list, size_t nr,
 		enum hook hook)
@@ -327,9 +348,51 @@ int hook_attach(const struct bpf_program *template, struct target **list, size_t
 		return link;
 	}
 
-	attachments = grow(attachments, nr_attachments, sizeof(*attachments));
-	attachments[nr_attachments++] = (struct attachment){ program, link, hook };
+	keep(program, link, hook);
 	return 0;
+}
+
+/*
+ * A uprobe for one process does not follow its children, because a fork() fails if such an
+ * event is inherited. So except for a single --pid, every process that runs the file gets it.
+ */
+static int attach_uprobe(int program, const struct target *target, __u64 offset, enum hook hook)
+{
+	char *type = read_file(NULL, UPROBE_PMU_TYPE);
+	char *path = format("/proc/self/fd/%d", target->program->fd);
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = type ? atoi(type) : 0,
+		.config = hook == HOOK_URETPROBE ? PROBE_CONFIG_RETURN : 0,
+		.uprobe_path = (unsigned long)path,
+		.probe_offset = offset,
+	};
+	int link = type ? open_and_link(program, &attr, options->nr_pids == 1 ?
+					(pid_t)options->pids[0] : -1) : -ENOENT;
+
+	free(path);
+	free(type);
+	return link;
+}
+
+/* Put a probe at each of the @offsets in the target's file. Return 0 or a negative error. */
+int hook_attach_in_file(const struct bpf_program *template, const struct target *target,
+			const __u64 *offsets, size_t nr, enum hook hook)
+{
+	int program = load_copy(template, target, hook), link = program;
+	size_t nr_before = nr_attachments;
+
+	for (size_t i = 0; link >= 0 && i < nr; i++) {
+		link = attach_uprobe(program, target, offsets[i], hook);
+		if (link >= 0)
+			keep(i ? -1 : program, link, hook);
+		else if (!i)
+			close(program);
+	}
+
+	while (link < 0 && nr_attachments > nr_before)
+		hook_detach_last();
+	return link < 0 ? link : 0;
 }
 
 /* Count the hits at which the kernel skipped a program because one was already running. */

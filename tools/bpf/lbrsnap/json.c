@@ -33,30 +33,27 @@ static void print_frames(FILE *out, const char *name, const struct place *place)
 	fputc(']', out);
 }
 
-/* For a return address, @is_return selects the lines of the call before it. */
-static void print_end(FILE *out, __u64 address, const struct symbol *symbol, bool is_return)
+static void print_end(FILE *out, struct location at)
 {
 	/* Print the address as a string, because many JSON parsers round large numbers. */
-	fprintf(out, "{\"address\":\"0x%llx\"", address);
-	print_json_member(out, ",", "symbol", symbol ? symbol->name : NULL);
-	if (symbol)
-		fprintf(out, ",\"offset\":%llu", address - symbol->start);
-	else
-		fputs(",\"offset\":null", out);
-	print_json_member(out, ",", "module", symbol ? symbol->module : NULL);
-	print_frames(out, "frames", lines_find(address - is_return, symbol));
+	fprintf(out, "{\"address\":\"0x%llx\"", at.address);
+	print_json_member(out, ",", "symbol", at.symbol);
+	fprintf(out, at.symbol || at.module ? ",\"offset\":%llu" : ",\"offset\":null", at.offset);
+	print_json_member(out, ",", "module", at.module);
+	print_frames(out, "frames", at.place);
 	fputc('}', out);
 }
 
-static void print_branch(FILE *out, const struct path *path, unsigned int i)
+static void print_branch(FILE *out, const struct event *event, const struct path *path,
+			 unsigned int i)
 {
 	const struct branch *branch = &path->branches[i];
 	const struct perf_branch_entry *record = &branch->record;
 
 	fputs("{\"from\":", out);
-	print_end(out, record->from, branch->from, false);
+	print_end(out, location_of_end(event, path, i, false));
 	fputs(",\"to\":", out);
-	print_end(out, record->to, branch->to, false);
+	print_end(out, location_of_end(event, path, i, true));
 	print_frames(out, "merged", merged_find(path, i));
 
 	if (!options->summary) {
@@ -76,11 +73,13 @@ static void print_hit(FILE *out, const struct hit *hit)
 
 	print_json_member(out, options->summary ? "," : "{", "target", hit->outer->name);
 	print_json_member(out, ",", "function", target->name);
+	if (target->program)
+		print_json_member(out, ",", "program", target->program->path);
 	print_json_member(out, ",", "hook", hook_name(target->hook));
 	print_json_member(out, ",", "result", format_result(result, event) ? result : NULL);
 	fprintf(out, ",\"result_unsure\":%s", boolean(true, target->signature.result_unsure));
-	fprintf(out, ",\"errno\":%u", event->error);
-	print_json_member(out, ",", "error", error_name(event->error));
+	fprintf(out, ",\"errno\":%u", event_errno(event));
+	print_json_member(out, ",", "error", error_name(event_errno(event)));
 	if (options->by_null || options->by_false)
 		print_json_member(out, ",", "failure", zero_name(event) ?: "error");
 
@@ -90,26 +89,31 @@ static void print_hit(FILE *out, const struct hit *hit)
 	}
 }
 
+void print_branches_json(FILE *out, const struct event *event, const struct path *path)
+{
+	const char *separator = "";
+
+	fputs(",\"branches\":[", out);
+	for (unsigned int i = 0; i < path->nr; i++) {
+		if (branch_is_shown(path, i)) {
+			fputs(separator, out);
+			print_branch(out, event, path, i);
+			separator = ",";
+		}
+	}
+	fputc(']', out);
+}
+
 static void print_path(FILE *out, const struct event *event, const struct path *path)
 {
 	char *filter = filter_names(path->filter);
-	const char *separator = "";
 
 	print_json_member(out, ",", "filter", filter);
 	fprintf(out, ",\"complete\":%s,\"interrupted\":%s,\"tracer_records\":%u",
 		boolean(path->start_is_known, path->start >= 0), boolean(true, path->interrupted),
 		path->nr_tracers);
 	print_json_member(out, ",", "why_empty", why_no_branches(event, path));
-
-	fputs(",\"branches\":[", out);
-	for (unsigned int i = 0; i < path->nr; i++) {
-		if (branch_is_shown(path, i)) {
-			fputs(separator, out);
-			print_branch(out, path, i);
-			separator = ",";
-		}
-	}
-	fputc(']', out);
+	print_branches_json(out, event, path);
 	free(filter);
 }
 
@@ -121,23 +125,26 @@ static void print_stack(FILE *out, const struct event *event)
 	fputs(",\"stack\":[", out);
 	for (size_t i = 0; i < stack.nr; i++) {
 		fputs(i ? "," : "", out);
-		print_end(out, stack.frames[i], loaded_find(stack.frames[i], event), true);
+		print_end(out, location_in_kernel(stack.frames[i],
+						  loaded_find(stack.frames[i], event), true));
 	}
 	fputc(']', out);
 }
 
-static void print_user_stack(FILE *out, const struct event *event)
+void print_user_stack_json(FILE *out, const struct event *event, const struct user_stack *stack)
 {
 	struct user_frame frame;
 
 	fputs(",\"user_stack\":[", out);
-	for (unsigned int i = 0; user_find(&frame, event, details_user_stack(event), i); i++) {
+	for (unsigned int i = 0; user_find(&frame, event, stack, i); i++) {
 		fprintf(out, "%s{\"address\":\"0x%llx\"", i ? "," : "", frame.address);
 		print_json_member(out, ",", "symbol", frame.symbol);
 		fprintf(out, frame.symbol ? ",\"offset\":%llu" : ",\"offset\":null", frame.offset);
 		print_json_member(out, ",", "file", frame.file);
-		fprintf(out, frame.file ? ",\"file_offset\":%llu}" : ",\"file_offset\":null}",
+		fprintf(out, frame.file ? ",\"file_offset\":%llu" : ",\"file_offset\":null",
 			frame.file_offset);
+		print_frames(out, "frames", user_lines(&frame));
+		fputc('}', out);
 	}
 	fputc(']', out);
 }
@@ -151,7 +158,7 @@ static void print_details(FILE *out, const struct event *event)
 	if (options->stack)
 		print_stack(out, event);
 	if (options->user_stack)
-		print_user_stack(out, event);
+		print_user_stack_json(out, event, details_user_stack(event));
 }
 
 void print_json(FILE *out, const struct hit *hit, const struct path *path)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The running kernel's symbols, code and types. */
+/* The traced kernel's symbols, code and types. In a report, they come from the capture. */
 #ifndef LBRSNAP_KERNEL_H
 #define LBRSNAP_KERNEL_H
 
@@ -11,6 +11,32 @@
 
 /* The name of the BPF programs that the tool attaches to functions */
 #define PROGRAM_NAME	"lbrsnap"
+
+/* host.c: a build ID is in hex, or is "". @boot_ns is the wall clock at the other clock's 0. */
+struct host {
+	const char *release, *version, *build_id;
+	__u64 text_start, text_end;
+	__u64 boot_ns;
+};
+
+struct section {
+	const char *name;
+	__u64 address;
+};
+
+/* One loading of a module */
+struct loading {
+	const char *name, *build_id;
+	__u64 start, end;
+	struct section *sections;
+	size_t nr_sections;
+};
+
+const struct host *host(void);
+void host_adopt(const struct host *saved);
+void host_describe_module(struct loading *module, const char *name);
+void host_read_sections(struct loading *module);
+bool loading_is_same(const struct loading *one, const struct loading *other);
 
 /* symbols.c: the functions named symbols_*() know the code that was loaded at the start. */
 struct symbol {
@@ -57,6 +83,7 @@ bool loaded_bpf_has_names(void);
 /* text.c */
 int text_open(void);
 size_t text_read(void *buffer, size_t size, __u64 address);
+size_t text_read_live(void *buffer, size_t size, __u64 address);
 
 /* callers.c */
 enum evidence { NO_CALLER, RESULT_IGNORED, RESULT_USED };

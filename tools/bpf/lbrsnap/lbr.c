@@ -11,6 +11,13 @@
 _Static_assert(CHECK_ARMED_MS == LBRSNAP_CHECK_MS, "the tool must check as often as arm.h asks");
 
 static struct lbrsnap_arming arming;
+static __u64 chosen_filter;
+
+/* From now on, arm the LBR with @filter instead of the user's. */
+void lbr_choose_filter(__u64 filter)
+{
+	chosen_filter = filter;
+}
 
 bool lbr_has_filter(__u64 filter)
 {
@@ -23,13 +30,13 @@ bool lbr_has_filter(__u64 filter)
 
 int lbr_arm_cpus(void)
 {
-	return lbrsnap_arm_cpus(&arming, options->filter);
+	return lbrsnap_arm_cpus(&arming, chosen_filter ?: options->filter);
 }
 
 /* Arm the LBR for a thread, and for the threads and processes that it starts from now on. */
 int lbr_arm_task(pid_t tid)
 {
-	return lbrsnap_arm_task(&arming, tid, options->filter);
+	return lbrsnap_arm_task(&arming, tid, chosen_filter ?: options->filter);
 }
 
 /*

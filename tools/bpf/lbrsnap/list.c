@@ -5,10 +5,14 @@
 
 #include "options.h"
 #include "print.h"
+#include "user.h"
 
 static const char *module_of(const struct target *target)
 {
 	const struct symbol *symbol = target->address ? symbols_find(target->address) : NULL;
+
+	if (target->program)
+		return target->program->path;
 
 	return symbol ? symbol->module : NULL;
 }

@@ -14,7 +14,7 @@
 
 #include <bpf/bpf.h>
 
-#include "capture.h"
+#include "saved.h"
 
 /* Loading a module takes longer than this, and reading their list for every call is slow. */
 #define MODULES_FRESH_NS	2000000
@@ -39,13 +39,6 @@ static int by_identity(const void *a, const void *b)
 	if (x->start != y->start)
 		return x->start > y->start ? 1 : -1;
 	return strcmp(x->name, y->name) ?: strcmp(x->module, y->module);
-}
-
-static int by_address(const void *a, const void *b)
-{
-	const struct named *x = a, *y = b;
-
-	return (x->address > y->address) - (x->address < y->address);
 }
 
 /* Return the lasting copy of @symbol, which may be NULL. */
@@ -97,7 +90,7 @@ void loaded_note_name(const struct name *message)
 	struct named *named = checked(malloc(sizeof(*named))), **entry;
 
 	named->address = message->address;
-	entry = checked(tsearch(named, &all_named, by_address));
+	entry = checked(tsearch(named, &all_named, by_u64));
 	(*entry)->symbol = parse_name(message);
 	if (*entry != named)
 		free(named);
@@ -105,7 +98,7 @@ void loaded_note_name(const struct name *message)
 
 static const struct symbol *find_named(__u64 address)
 {
-	struct named **found = tfind(&(struct named){ .address = address }, &all_named, by_address);
+	struct named **found = tfind(&(struct named){ .address = address }, &all_named, by_u64);
 
 	return found ? (*found)->symbol : NULL;
 }
@@ -176,12 +169,10 @@ void loaded_catch_up(const struct event *event)
 		read_again_if_changed();
 }
 
-const struct symbol *loaded_find(__u64 address, const struct event *event)
+static const struct symbol *find_at_event(__u64 address, const struct event *event)
 {
 	const struct symbol *before, *after;
 
-	if (address < symbols_end_of_vmlinux())
-		return symbols_find(address);
 	if (find_named(address))
 		return find_named(address);
 
@@ -195,10 +186,18 @@ const struct symbol *loaded_find(__u64 address, const struct event *event)
 	return before && after && before != after ? NULL : before ?: after;
 }
 
+const struct symbol *loaded_find(__u64 address, const struct event *event)
+{
+	if (address < symbols_end_of_vmlinux() || is_report())
+		return symbols_find(address);
+
+	return facts_note_symbol(find_at_event(address, event));
+}
+
 /* Return true if @symbol's code is still loaded, so that what lies at its address is its own. */
 bool loaded_is_live(const struct symbol *symbol)
 {
-	if (!symbol || !symbol->module)
+	if (!symbol || !symbol->module || is_report())
 		return symbol;
 
 	read_again_if_changed();
@@ -214,6 +213,8 @@ bool loaded_modules_changed(void)
 	static __u64 modules, good_until;
 	__u64 before = modules;
 
+	if (is_report())
+		return saved_code_changed();
 	if (now_ns() < good_until)
 		return false;
 
@@ -227,14 +228,18 @@ bool loaded_modules_changed(void)
 /* Return the symbol that had @address when loaded_modules_changed() last looked. */
 const struct symbol *loaded_find_now(__u64 address)
 {
-	if (address < symbols_end_of_vmlinux())
+	if (address < symbols_end_of_vmlinux() || is_report())
 		return symbols_find(address);
 
-	return keep(newer.nr ? symbol_table_find(&newer, address) : symbols_find(address));
+	return facts_note_symbol(keep(newer.nr ? symbol_table_find(&newer, address) :
+						 symbols_find(address)));
 }
 
 /* Without net.core.bpf_jit_kallsyms, programs and trampolines have no symbols. */
 bool loaded_bpf_has_names(void)
 {
+	if (is_report())
+		return saved_legend.bpf_has_names;
+
 	return bpf_has_names || (newer.nr && newer.has_bpf);
 }

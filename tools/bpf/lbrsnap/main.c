@@ -18,7 +18,8 @@
  *
  * "lbrsnap why" has a hook on every function instead (why.bpf.c), and joins the snapshots
  * into the whole path of a system call. Both commands go through the same stages, each of
- * which has a header: targets.h, capture.h, path.h, explain.h and print.h.
+ * which has a header: targets.h, capture.h, path.h, explain.h and print.h. user.h adds the
+ * programs of user space to those stages, and saved.h the files of "lbrsnap report".
  */
 #include <fcntl.h>
 #include <stdlib.h>
@@ -61,6 +62,8 @@ int main(int argc, char **argv)
 		return doctor();
 	case HOLD:
 		return hold();
+	case REPORT:
+		return report();
 	default:
 		return trace();
 	}

@@ -103,6 +103,14 @@ void print_shell_word(FILE *out, const char *text)
 	fputc('\'', out);
 }
 
+static void (*copy_complaint)(const char *text);
+
+/* Pass NULL to stop the copying. */
+void complaints_copy_to(void (*listener)(const char *text))
+{
+	copy_complaint = listener;
+}
+
 void complain(const char *fmt, ...)
 {
 	char text[1024];
@@ -116,4 +124,6 @@ void complain(const char *fmt, ...)
 	fputs("lbrsnap: ", stderr);
 	print_escaped(stderr, text);
 	fputc('\n', stderr);
+	if (copy_complaint)
+		copy_complaint(text);
 }

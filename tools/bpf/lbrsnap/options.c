@@ -12,85 +12,16 @@
 #include "options.h"
 #include "print.h"
 
-#define SYNOPSIS							\
-	"Usage: lbrsnap why [OPTION...] [SYSCALL...] [-- COMMAND [ARG...]]\n" \
-	"       lbrsnap trace [OPTION...] FUNCTION... [-- COMMAND [ARG...]]\n" \
-	"       lbrsnap trace [OPTION...] --file|--module GLOB [-- COMMAND [ARG...]]\n" \
-	"       lbrsnap doctor\n"					\
-	"       lbrsnap hold [--filter TYPES] -- COMMAND [ARG...]\n"
-
-static const char help[] = SYNOPSIS
-	"\n"
-	"why     names the kernel's check behind each system call that fails in COMMAND\n"
-	"        and its descendants, or in the tasks that --pid or --comm select.\n"
-	"trace   prints the last branches before each return of a kernel FUNCTION, oldest\n"
-	"        first. With COMMAND, only for it and its descendants. FUNCTION can be\n"
-	"        a glob, a system call, or a tracepoint as CATEGORY:NAME.\n"
-	"doctor  says whether this machine can take branch snapshots, and if not, why.\n"
-	"hold    keeps the LBR armed on every CPU while COMMAND, such as bpftrace, runs.\n"
-	"\n"
-	"Which functions:\n"
-	"      --file GLOB,...    those from these source files, such as fs/namespace.c\n"
-	"      --module GLOB,...  those in these modules\n"
-	"      --exclude GLOB,... not these functions or tracepoints\n"
-	"      --list             print the chosen ones, and trace nothing\n"
-	"Which calls:\n"
-	"  -x, --errors           only those that fail\n"
-	"  -e, --error ERRNO,...  only those that fail with one of these, such as EINVAL\n"
-	"      --null             only those that return NULL; adds to -x and -e\n"
-	"      --false            only those that return false; adds to -x and -e\n"
-	"  -p, --pid PID,...      only in these processes\n"
-	"      --comm NAME        only in threads of this name\n"
-	"  -c, --count N          stop after N\n"
-	"Which branches:\n"
-	"  -i, --inside GLOB...   those of the innermost such callee that gave the error\n"
-	"      --entry            those that led to the call, not to its return\n"
-	"  -j, --filter TYPES     as perf record -j: any, any_call, any_ret, cond, ...\n"
-	"Output:\n"
-	"      --path             why: show every branch of each failing call\n"
-	"  -s, --source           show each branch's line of source\n"
-	"  -n, --last N           show only the newest N branches\n"
-	"      --cause            name the check that made the call fail\n"
-	"      --args             show each call's arguments\n"
-	"      --time             show the time of each call\n"
-	"      --stack            show the kernel's stack\n"
-	"      --user-stack       show the process's stack\n"
-	"      --summary          group equal paths, and count them\n"
-	"      --json             print one object a line\n"
-	"      --all              show the tracer's own records too; why: every candidate\n"
-	"      --no-lines         show symbols only\n"
-	"      --vmlinux FILE     take the running kernel's debug info from here\n"
-	"      --debug-dir DIR    look here too for vmlinux and modules\n"
-	"      --source-dir DIR   the top of the kernel's source\n"
-	"Seldom needed:\n"
-	"      --kprobe           use kprobes, even where fexit would waste less\n"
-	"      --no-early         do not have the hook stop the LBR\n"
-	"\n"
-	"why takes -x, -e, -p, -c, -s, --comm, --path, --json, --no-lines, --vmlinux,\n"
-	"--debug-dir, --source-dir and --no-early.\n"
-	"\n"
-	"Needs root, and except for why and --list a CPU with a Last Branch Record. The\n"
-	"exit status is COMMAND's, or 125 if lbrsnap failed, 126 if COMMAND cannot be run,\n"
-	"127 if it is not found.\n"
-	"\n"
-	"Examples:\n"
-	"  lbrsnap why -- mount -t tmpfs -o size=12q none /mnt\n"
-	"  lbrsnap trace -xs do_prlimit -- prlimit --nofile=2000000000 true\n"
-	"  lbrsnap trace bpf --error EINVAL --inside '*map_alloc*' -- ./loader\n"
-	"  lbrsnap trace mmap --errors --summary\n"
-	"  lbrsnap trace mount -x --inside '*' --file fs/namespace.c -- mount /mnt\n"
-	"  lbrsnap hold -- bpftrace paths.bt\n";
-
 enum {
 	NOT_AN_OPTION = 1,
 	OPT_COMM = 256, OPT_ENTRY, OPT_SUMMARY, OPT_JSON, OPT_ALL, OPT_NO_LINES, OPT_VMLINUX,
 	OPT_DEBUG_DIR, OPT_SOURCE_DIR, OPT_KPROBE, OPT_NO_EARLY, OPT_PATH,
 	OPT_FILE, OPT_MODULE, OPT_EXCLUDE, OPT_LIST, OPT_CAUSE,
 	OPT_NULL, OPT_FALSE, OPT_ARGS, OPT_TIME,
-	OPT_STACK, OPT_USER_STACK,
+	OPT_STACK, OPT_USER_STACK, OPT_MARKED, OPT_URETPROBE,
 };
 
-static const char short_options[] = "-:xe:p:c:i:j:sn:h";
+static const char short_options[] = "-:xe:p:c:i:j:sn:o:h";
 static const struct option long_options[] = {
 	{ "errors",	no_argument,		NULL, 'x' },
 	{ "error",	required_argument,	NULL, 'e' },
@@ -110,6 +41,7 @@ static const struct option long_options[] = {
 	{ "debug-dir",	required_argument,	NULL, OPT_DEBUG_DIR },
 	{ "source-dir",	required_argument,	NULL, OPT_SOURCE_DIR },
 	{ "kprobe",	no_argument,		NULL, OPT_KPROBE },
+	{ "uretprobe",	no_argument,		NULL, OPT_URETPROBE },
 	{ "no-early",	no_argument,		NULL, OPT_NO_EARLY },
 	{ "path",	no_argument,		NULL, OPT_PATH },
 	{ "file",	required_argument,	NULL, OPT_FILE },
@@ -123,27 +55,23 @@ static const struct option long_options[] = {
 	{ "time",	no_argument,		NULL, OPT_TIME },
 	{ "stack",	no_argument,		NULL, OPT_STACK },
 	{ "user-stack",	no_argument,		NULL, OPT_USER_STACK },
+	{ "marked",	no_argument,		NULL, OPT_MARKED },
+	{ "output",	required_argument,	NULL, 'o' },
 	{ "help",	no_argument,		NULL, 'h' },
 	{}
 };
 
+#define ERESTARTSYS		512
+#define ERESTART_RESTARTBLOCK	516
+
 static const char * const verbs[] = {
 	[TRACE] = "trace", [WHY] = "why", [DOCTOR] = "doctor", [HOLD] = "hold",
+	[REPORT] = "report",
 };
 
-static struct options parsed = { .filter = DEFAULT_FILTER };
+static struct options parsed;
 const struct options *const options = &parsed;
-
-#define refuse(...) do {		\
-	complain(__VA_ARGS__);		\
-	exit(EXIT_TOOL_FAILED);		\
-} while (0)
-
-#define refuse_with_usage(...) do {	\
-	complain(__VA_ARGS__);		\
-	fputs(SYNOPSIS, stderr);	\
-	exit(EXIT_TOOL_FAILED);		\
-} while (0)
+static const char *typed_filter = "";
 
 static __u64 parse_number(const char *what, const char *text, __u64 max)
 {
@@ -183,9 +111,9 @@ static void add_error(const char *text)
 static void add_pid(const char *text)
 {
 	pid_t pid = parse_number("a PID", text, INT_MAX);
-	char *status = read_file(NULL, "/proc/%d/status", pid), *tgid;
+	char *status = is_report() ? NULL : read_file(NULL, "/proc/%d/status", pid), *tgid;
 
-	if (kill(pid, 0) && errno == ESRCH)
+	if (!is_report() && kill(pid, 0) && errno == ESRCH)
 		refuse("there is no process %d. Check --pid.", pid);
 
 	/* The BPF program compares process IDs, so replace a thread's ID with its process's. */
@@ -285,7 +213,10 @@ static void set_option(int option)
 		parsed.last = parse_number("--last", optarg, INT_MAX);
 		break;
 	case 'j':
-		parsed.filter = filter_parse(optarg);
+		typed_filter = optarg;
+		break;
+	case 'o':
+		parsed.output = optarg;
 		break;
 	case OPT_COMM:
 		parsed.comm = optarg;
@@ -308,6 +239,7 @@ static void set_option(int option)
 	parsed.all |= option == OPT_ALL;
 	parsed.no_lines |= option == OPT_NO_LINES;
 	parsed.kprobe |= option == OPT_KPROBE;
+	parsed.uretprobe |= option == OPT_URETPROBE;
 	parsed.no_early |= option == OPT_NO_EARLY;
 	parsed.path |= option == OPT_PATH;
 	parsed.list |= option == OPT_LIST;
@@ -315,6 +247,7 @@ static void set_option(int option)
 	parsed.time |= option == OPT_TIME;
 	parsed.stack |= option == OPT_STACK;
 	parsed.user_stack |= option == OPT_USER_STACK;
+	parsed.marked |= option == OPT_MARKED;
 	parsed.cause |= option == OPT_CAUSE;
 	parsed.by_null |= option == OPT_NULL;
 	parsed.by_false |= option == OPT_FALSE;
@@ -334,7 +267,10 @@ static bool takes_option(enum verb verb, int option)
 {
 	switch (option) {
 	case 'j':
-		return verb == TRACE || verb == HOLD;
+		return verb == TRACE || verb == WHY || verb == HOLD;
+	case 'o':
+	case OPT_NO_EARLY:
+		return verb == TRACE || verb == WHY;
 	case 'x':
 	case 'e':
 	case 'p':
@@ -347,10 +283,17 @@ static bool takes_option(enum verb verb, int option)
 	case OPT_VMLINUX:
 	case OPT_DEBUG_DIR:
 	case OPT_SOURCE_DIR:
-	case OPT_NO_EARLY:
-		return verb == TRACE || verb == WHY;
+		return verb == TRACE || verb == WHY || verb == REPORT;
+	case 'n':
+	case OPT_CAUSE:
+	case OPT_ARGS:
+	case OPT_TIME:
+	case OPT_STACK:
+	case OPT_USER_STACK:
+	case OPT_SUMMARY:
+		return verb == TRACE || verb == REPORT;
 	case OPT_PATH:
-		return verb == WHY;
+		return verb == WHY || verb == REPORT;
 	default:
 		return verb == TRACE;
 	}
@@ -364,7 +307,7 @@ static void take_option(int option)
 		refuse_with_usage("%s does not take %s", verbs[parsed.verb], typed);
 	set_option(option);
 
-	if (option != 'i') {
+	if (option != 'i' && option != 'o') {
 		strings_add(&parsed.as_typed, typed);
 		if (optarg)
 			strings_add(&parsed.as_typed, optarg);
@@ -377,7 +320,7 @@ static void parse_verb(int argc, char **argv)
 	for (int i = 1; i < argc && strcmp(argv[i], "--"); i++) {
 		if (!strcmp(argv[i], "-h") || !strcmp(argv[i], "--help") ||
 		    (i == 1 && !strcasecmp(argv[i], "help"))) {
-			fputs(help, stdout);
+			usage_print_help();
 			exit(0);
 		}
 	}
@@ -389,38 +332,38 @@ static void parse_verb(int argc, char **argv)
 			refuse_with_usage("unknown command '%s'", argv[1]);
 }
 
-static void check_combination(void)
+/* A path may contain spaces and commas, so only the names after it are a list. */
+static void add_user_targets(const char *word)
 {
-	const char *by_zero = parsed.by_null ? "--null" : parsed.by_false ? "--false" : NULL;
+	const char *colon = strrchr(word, ':');
+	struct strings names = {};
 
-	if (parsed.verb == TRACE && !parsed.targets.nr && !parsed.files.nr && !parsed.modules.nr)
-		refuse_with_usage("no FUNCTION to trace%s",
-				  parsed.inside.nr ? ": put it before --inside" : "");
-	if (parsed.command ? !*parsed.command : parsed.verb == HOLD)
-		refuse_with_usage("no COMMAND to run");
-	if (parsed.verb == WHY && !parsed.command && !parsed.nr_pids && !parsed.comm &&
-	    !parsed.targets.nr && !parsed.by_error)
-		refuse_with_usage("why needs a COMMAND, or one of %s",
-				  "--pid, --comm, --error and SYSCALL");
-	if (parsed.command && parsed.verb == DOCTOR)
-		refuse_with_usage("doctor runs no COMMAND");
-	if (parsed.entry && (parsed.by_error || parsed.inside.nr))
-		refuse("at --entry no error is known yet. Leave out %s, or --entry.",
-		       parsed.by_error ? "--errors" : "--inside");
-	if (parsed.entry && by_zero)
-		refuse("at --entry no result is known yet. Leave out %s, or --entry.", by_zero);
-	if (parsed.inside.nr && by_zero)
-		refuse("--inside follows only error numbers. Leave it out, and %s %s.",
-		       "name the callees as FUNCTION to see them with", by_zero);
-	if (parsed.summary && (parsed.args || parsed.time))
-		refuse("--summary shows no single calls. Leave out %s, or --summary.",
-		       parsed.args ? "--args" : "--time");
-	if (parsed.entry && parsed.cause)
-		refuse("at --entry no error is known yet. Leave out --cause, or --entry.");
-	if (parsed.no_lines && (parsed.source || parsed.vmlinux))
-		refuse("--no-lines rules out %s", parsed.source ? "--source" : "--vmlinux");
-	if (parsed.no_lines && parsed.files.nr)
-		refuse("--file needs debug info. Leave out --no-lines, or use --module.");
+	strings_add_list(&names, colon && strchr(word, '/') < colon ? colon + 1 : "");
+	if (!names.nr)
+		refuse("'%s' names no function. Write PATH:FUNCTION, or put -- before a COMMAND.",
+		       word);
+
+	for (size_t i = 0; i < names.nr; i++) {
+		char *target = format("%.*s:%s", (int)(colon - word), word, names.items[i]);
+
+		strings_add(&parsed.user_targets, target);
+		free(target);
+	}
+	strings_free(&names);
+}
+
+static void take_word(struct strings *list, const char *word)
+{
+	if (is_report() && parsed.capture)
+		refuse_with_usage("report reads one FILE, and '%s' is a second", word);
+	else if (is_report())
+		parsed.capture = word;
+	else if (parsed.verb != TRACE && parsed.verb != WHY)
+		refuse_with_usage("expected -- before '%s'", word);
+	else if (parsed.verb == TRACE && strchr(word, '/'))
+		add_user_targets(word);
+	else
+		strings_add_list(list, word);
 }
 
 void options_parse(int argc, char **argv)
@@ -442,16 +385,38 @@ void options_parse(int argc, char **argv)
 			refuse_with_usage("unknown option '-%c'", optopt);
 		if (option == '?')
 			refuse_with_usage("unknown option '%s'", argv[optind - 1]);
-		if (option == NOT_AN_OPTION && parsed.verb != TRACE && parsed.verb != WHY)
-			refuse_with_usage("expected -- before '%s'", optarg);
 
 		if (option == NOT_AN_OPTION) {
-			strings_add_list(list, optarg);
+			take_word(list, optarg);
 		} else {
 			take_option(option);
 			list = option == 'i' ? &parsed.inside : &parsed.targets;
 		}
 	}
 
-	check_combination();
+	parsed.filter = filter_parse(typed_filter, parsed.user_targets.nr ?
+				     PERF_SAMPLE_BRANCH_USER : PERF_SAMPLE_BRANCH_KERNEL);
+	combinations_check();
+}
+
+/* For a report, take over the options that were in force when the capture was made. */
+void options_adopt(const struct origin *origin)
+{
+	size_t nr_words = origin->command.nr;
+
+	combinations_check_capture(origin);
+	parsed.filter = origin->filter;
+	parsed.entry = origin->entry;
+	parsed.by_null = origin->by_null;
+	parsed.by_false = origin->by_false;
+	if (nr_words)
+		parsed.command = memcpy(checked(calloc(nr_words + 1, sizeof(char *))),
+					origin->command.items, nr_words * sizeof(char *));
+}
+
+/* The kernel turns its errors for a restart into EINTR only after the last tracepoint. */
+bool options_want_error(int error)
+{
+	return !parsed.by_error || parsed.errors[error] ||
+	       (parsed.errors[EINTR] && error >= ERESTARTSYS && error <= ERESTART_RESTARTBLOCK);
 }

@@ -9,18 +9,18 @@
 
 #include "capture.h"
 
-#define NR_REGISTERS	6
-
 /* The data of syscalls:sys_enter_* has the arguments after the common fields and the number. */
 #define SYSCALL_ARGS_OFFSET	16
 
 #define AT(name)	offsetof(struct pt_regs, name)
 
-static const __u8 function_registers[NR_REGISTERS] = {
+static struct params *known[MAX_TARGETS];
+
+const __u8 function_registers[NR_ARGUMENTS] = {
 	AT(rdi), AT(rsi), AT(rdx), AT(rcx), AT(r8), AT(r9),
 };
 
-static const __u8 syscall_registers[NR_REGISTERS] = {
+static const __u8 syscall_registers[NR_ARGUMENTS] = {
 	AT(rdi), AT(rsi), AT(rdx), AT(r10), AT(r8), AT(r9),
 };
 
@@ -56,7 +56,7 @@ static void describe_type(struct param *param, const struct btf *btf, __u32 id)
 	}
 }
 
-static struct param *add_param(struct params *params, const char *name)
+struct param *params_add(struct params *params, const char *name)
 {
 	struct param *param = &params->list[params->nr++];
 
@@ -74,7 +74,7 @@ static void add_from_btf(struct params *params, const struct signature *signatur
 		const char *name = btf__name_by_offset(signature->btf, each->name_off);
 
 		if (each->type)
-			describe_type(add_param(params, name), signature->btf, each->type);
+			describe_type(params_add(params, name), signature->btf, each->type);
 	}
 }
 
@@ -114,7 +114,7 @@ static bool add_from_tracefs(struct params *params, const char *syscall)
 		char *name = strrchr(fields.items[i], ' ');
 
 		*name++ = '\0';
-		describe_text(add_param(params, name), fields.items[i]);
+		describe_text(params_add(params, name), fields.items[i]);
 	}
 
 	strings_free(&fields);
@@ -158,7 +158,7 @@ static void place_function(struct params *params, enum hook hook)
 
 		/* A kprobe has only the registers, and a large struct is not passed in those. */
 		is_lost |= is_kprobe(hook) &&
-			   (slot >= NR_REGISTERS || param->size > 2 * sizeof(__u64));
+			   (slot >= NR_ARGUMENTS || param->size > 2 * sizeof(__u64));
 		if (is_lost)
 			param->kind = PARAM_UNKNOWN;
 		else
@@ -238,14 +238,19 @@ static void place_strings(struct params *params)
 /* @target must be attached. The result stays valid. */
 const struct params *params_of(const struct target *target)
 {
-	static struct params *known[MAX_TARGETS];
 	struct params **params = &known[target - targets];
 
 	if (!*params) {
 		*params = checked(calloc(1, sizeof(**params)));
-		(*params)->why_none = find(*params, target);
+		(*params)->why_none = target->program ? user_params_find(*params, target) :
+							find(*params, target);
 		place_strings(*params);
 	}
 
 	return *params;
+}
+
+void params_adopt(const struct target *target, const struct params *saved)
+{
+	known[target - targets] = memcpy(checked(malloc(sizeof(*saved))), saved, sizeof(*saved));
 }

@@ -49,7 +49,7 @@ static enum owner classify_unnamed(__u64 address)
 {
 	unsigned char code[3];
 
-	if ((__s64)address >= 0)
+	if (!is_kernel_address(address))
 		return KERNEL;
 	if (text_read(code, sizeof(code), address) == sizeof(code) && is_jump_to_register(code))
 		return THUNK;
@@ -170,16 +170,16 @@ static void find_interrupt(struct path *path, const struct step *steps)
 }
 
 /*
- * Return the number of valid records. A kernel without F_BRANCH_STATUS counts every
+ * Return the number of valid records. A kernel without BPF_F_BRANCH_STATUS counts every
  * slot of the ring, and its invalid slots are zero or repeat a record. Drop those from
  * the old end.
  */
-static unsigned int count_valid(const struct event *event)
+unsigned int path_count_valid(const struct event *event)
 {
 	const struct perf_branch_entry *records = event->records;
 	unsigned int nr = event->nr_records;
 
-	while (event->status.reason == REASON_UNKNOWN && nr &&
+	while (event->status.reason == LBRSNAP_UNKNOWN && nr &&
 	       (!records[nr - 1].from ||
 		(nr > 1 && !memcmp(&records[nr - 1], &records[nr - 2], sizeof(*records)))))
 		nr--;
@@ -215,7 +215,7 @@ void path_build(struct path *path, const struct event *event)
 	*path = (struct path){ .filter = event->status.filter ?: options->filter };
 
 	/* Without the series, AMD's driver also reports branches that were only speculated. */
-	for (unsigned int i = count_valid(event); i--;)
+	for (unsigned int i = path_count_valid(event); i--;)
 		if (event->records[i].spec != PERF_BR_SPEC_WRONG_PATH)
 			add_branch(path, marking.steps, event, &event->records[i]);
 

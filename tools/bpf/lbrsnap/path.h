@@ -23,6 +23,8 @@ struct branch {
  * @start_is_known: whether this hook and filter can show that branch at all. If they
  *   cannot, a @start of -1 does not mean that the records end too soon.
  * @interrupted: whether an interrupt or a page fault shows in the records.
+ * @is_user: whether the branches are a program's. They then have no symbols, and user.c
+ *   describes their addresses.
  * @filter: the kinds of branches that the LBR was recording.
  */
 struct path {
@@ -33,12 +35,18 @@ struct path {
 	int start;
 	bool start_is_known;
 	bool interrupted;
+	bool is_user;
 	__u64 filter;
 };
 
+unsigned int path_count_valid(const struct event *event);
 void path_build(struct path *path, const struct event *event);
 bool path_is_probes_call(__u64 frame, const struct event *event);
 bool path_is_tracers_frame(__u64 frame, const struct event *event);
+
+/* user_path.c */
+bool is_user_branch(const struct perf_branch_entry *record);
+void user_path_build(struct path *path, const struct event *event, const struct target *target);
 
 /* code.c */
 enum code {
@@ -96,6 +104,7 @@ struct visit {
 
 	__u64 position;
 	size_t nr_settled;
+	unsigned int depth;
 	bool is_lost, has_ended;
 	struct {
 		__u64 source;

@@ -126,7 +126,7 @@ __noinline int read_new_records(__u32 nr, __u32 first, __u32 second, __u32 third
 
 	size = bpf_get_branch_snapshot(snapshot, nr < MAX_RECORDS ? FIRST_READ * sizeof(*records) :
 								    sizeof(*snapshot),
-				       F_BRANCH_EARLY);
+				       LBRSNAP_F_EARLY);
 	nr = size > 0 ? size / sizeof(*records) : 0;
 
 	for (__u32 i = 1; i + ANCHOR_SIZE <= MAX_RECORDS && i + ANCHOR_SIZE <= nr; i++)

@@ -50,6 +50,7 @@ enum report {
 	REPORT_CHUNK,
 	REPORT_FAILURE,
 	REPORT_COMPLAINT,	/* a write to standard error, as a struct failure */
+	REPORT_DELIVERY,	/* two of struct delivery */
 };
 
 /* The chunks of a failed call are sent ahead of its struct failure. */
@@ -91,15 +92,20 @@ struct failure {
 	char strings[NR_ARGUMENTS][STRING_SIZE];
 };
 
+enum reading { READS_NOTHING, READS_EARLY, READS_LATE };
+
 /*
  * @scheduler: the address of the function that switches tasks.
  * @reads_at_functions, @reads_at_exit: which hooks take a snapshot, if any.
+ * @crash_reading: how the programs of crash.bpf.h take theirs.
  * @syscalls: whether each call is wanted, for 64-bit and for 32-bit programs.
  */
 struct why_settings {
 	__u64 scheduler, scheduler_size;
 	__u8 reads_at_functions;
 	__u8 reads_at_exit;
+	__u8 crash_reading;
+	__u8 has_task_registers;
 	__u8 has_session;
 	__u8 wants_complaints;
 	__u8 errors[MAX_ERRNO + 1];

@@ -3,12 +3,30 @@
 #ifndef LBRSNAP_PRINT_H
 #define LBRSNAP_PRINT_H
 
+#include "crash.h"
 #include "explain.h"
+#include "options.h"
+#include "user.h"
 
 /* result.c */
 #define RESULT_SIZE	24
-#define NS_PER_SECOND	1000000000ULL
 
+unsigned int event_errno(const struct event *event);
+/*
+ * One end of a branch, or one frame of a stack. @symbol and @module are NULL if they are
+ * unknown. For a program, @module is its path, and without a symbol @offset is that in the file.
+ * @place is valid only until the next one is looked up.
+ */
+struct location {
+	__u64 address, offset;
+	const char *symbol, *module;
+	const struct place *place;
+	bool is_user;
+};
+
+struct location location_in_kernel(__u64 address, const struct symbol *symbol, bool is_return);
+struct location location_of_end(const struct event *event, const struct path *path, unsigned int i,
+				bool is_target);
 const char *zero_name(const struct event *event);
 bool format_result(char text[RESULT_SIZE], const struct event *event);
 __u64 wall_clock_ns(const struct event *event);
@@ -18,6 +36,22 @@ bool branch_is_shown(const struct path *path, unsigned int i);
 /* report.c and json.c: with --summary, the caller must print the count before this output. */
 void print_text(FILE *out, const struct hit *hit, const struct path *path);
 void print_json(FILE *out, const struct hit *hit, const struct path *path);
+void print_branches(FILE *out, const struct event *event, const struct path *path);
+void print_branches_json(FILE *out, const struct event *event, const struct path *path);
+void print_user_stack(FILE *out, const struct event *event, const struct user_stack *stack);
+void print_user_stack_json(FILE *out, const struct event *event, const struct user_stack *stack);
+
+/* show.c */
+struct shown {
+	__u64 nr_calls, nr_with_branches, nr_crashes;
+};
+
+const struct shown *shown(void);
+bool show_has_enough(void);
+void show_hit(const struct hit *hit);
+void show_failure(const struct failure *failure, const void *pieces, size_t size);
+void show_crash(const struct crash *crash);
+void show_end(enum verb verb, int status);
 
 /* args.c */
 void args_print_text(FILE *out, const struct event *event);
@@ -62,6 +96,7 @@ void print_failure_json(FILE *out, const struct failure *failure,
 
 /* verdict.c */
 void verdict_add(const struct failure *failure, const struct diagnosis *diagnosis);
+void verdict_add_crash(const struct crash *crash);
 void verdict_note_complaint(const struct failure *complaint);
 void verdict_print(int status);
 

@@ -34,6 +34,7 @@ static void set_settings(struct settings *settings, bool early)
 	settings->max_events = options->count;
 	settings->event = details_layout();
 	settings->early = early;
+	settings->marked = options->marked;
 	settings->name_from = kernel_names_code() ? symbols_end_of_vmlinux() : 0;
 	settings->only_failures = options->only_failures;
 	settings->inside = options->inside.nr > 0;
@@ -43,7 +44,7 @@ static void set_settings(struct settings *settings, bool early)
 
 static bool needs_layouts(void)
 {
-	return options->args || details_layout().is_nested;
+	return details_layout().size != sizeof(struct event);
 }
 
 static void leave_out_unused(bool follows)
@@ -54,6 +55,9 @@ static void leave_out_unused(bool follows)
 	bpf_map__set_max_entries(bpf->maps.layouts, needs_layouts() ? nr_targets : 1);
 	bpf_program__set_autoload(bpf->progs.on_entry, options->inside.nr);
 	bpf_program__set_autoload(bpf->progs.on_free, follows || options->inside.nr);
+	bpf_program__set_autoload(bpf->progs.on_step,
+				  options->user_targets.nr && !kernel_has_series() &&
+				  symbols_find_name("arch_uprobe_post_xol"));
 	bpf_program__set_autoload(bpf->progs.on_module_load, has_modules);
 	bpf_program__set_autoload(bpf->progs.on_module_free, has_modules);
 }
@@ -104,12 +108,22 @@ static void store_layout(const struct target *target)
 	struct context_layout layout = {};
 	__u32 index = target - targets;
 
-	if (options->args)
+	if (details_layout().args_at)
 		layout = params_of(target)->layout;
 	layout.above_at = hook_above_offset(target);
+	layout.has_caller_on_top = target->program && target->hook != HOOK_URETPROBE;
+	layout.is_at_entry = options->entry;
 
 	/* This cannot fail, because the array has a slot for each target. */
 	bpf_map_update_elem(bpf_map__fd(bpf->maps.layouts), &index, &layout, BPF_ANY);
+}
+
+static void note_attached(struct target *target, enum hook hook)
+{
+	target->hook = hook;
+	target->is_attached = true;
+	if (needs_layouts())
+		store_layout(target);
 }
 
 /* Attach one link to all of @list. Return 0 or a negative error number. */
@@ -123,12 +137,17 @@ int probes_attach_at(struct target **list, size_t nr, enum hook hook)
 			hook_detach_last();
 	}
 
-	for (size_t i = 0; !err && i < nr; i++) {
-		list[i]->hook = hook;
-		list[i]->is_attached = true;
-		if (needs_layouts())
-			store_layout(list[i]);
-	}
+	for (size_t i = 0; !err && i < nr; i++)
+		note_attached(list[i], hook);
+	return err;
+}
+
+int probes_attach_in_file(struct target *target, const __u64 *offsets, size_t nr, enum hook hook)
+{
+	int err = hook_attach_in_file(bpf->progs.on_hit, target, offsets, nr, hook);
+
+	if (!err)
+		note_attached(target, hook);
 	return err;
 }
 
@@ -152,6 +171,11 @@ bool probes_consume(void)
 size_t probes_count_followed(void)
 {
 	return tasks_count_followed(bpf->obj);
+}
+
+__u64 probes_count_lost(void)
+{
+	return bpf->bss->counters.lost + bpf->bss->counters.missed + hooks_count_skipped();
 }
 
 /* Warn of each kind of loss. Return true if a counted loss may have hidden a wanted call. */

@@ -12,9 +12,6 @@
 #include "options.h"
 #include "why.skel.h"
 
-#define ERESTARTSYS		512
-#define ERESTART_RESTARTBLOCK	516
-
 /* recorder_consume() returns after this many reports, so that a flood cannot starve its caller. */
 #define BATCH_SIZE		256
 
@@ -30,6 +27,11 @@
 /* The chunks of one call arrive in a row, but those from other CPUs may come in between. */
 #define MAX_ARRIVING		256
 
+/* Each trap from user space soon calls one of these, unless it has been inlined. */
+static const char * const trap_handlers[] = {
+	"do_error_trap", "fixup_iopl_exception", "fixup_vdso_exception", "gp_user_force_sig_segv",
+};
+
 static struct arriving {
 	__u64 task;
 	__u32 nr_chunks;
@@ -39,9 +41,10 @@ static struct arriving {
 
 static struct why_bpf *bpf;
 static struct ring_buffer *ring;
-static failure_handler_t *handle_failure;
+static struct recording recording;
 static unsigned int left_in_batch;
-static int links[2] = { -1, -1 };
+static int links[3] = { -1, -1, -1 };
+static struct bpf_link *trap_links[ARRAY_SIZE(trap_handlers)];
 static __u64 wait_until;
 
 static struct arriving *arriving_for(__u64 task)
@@ -85,7 +88,7 @@ static void take_failure(const struct failure *sent)
 		call->size = 0;
 	}
 
-	handle_failure(&failure, call->pieces, call->size);
+	recording.on_failure(&failure, call->pieces, call->size);
 	free(call->pieces);
 	*call = (struct arriving){};
 }
@@ -94,20 +97,12 @@ static int on_report(void *ctx __unused, void *report, size_t size __unused)
 {
 	if (*(__u32 *)report == REPORT_CHUNK)
 		take_chunk(report);
+	else if (*(__u32 *)report == REPORT_DELIVERY)
+		crash_take(report, recording.filter, recording.on_crash);
 	else
 		take_failure(report);
 
 	return --left_in_batch ? 0 : -EAGAIN;
-}
-
-/* The kernel turns these into EINTR only after the tracepoint, unless it restarts the call. */
-static bool is_wanted_error(int error)
-{
-	if (!options->by_error)
-		return true;
-
-	return options->errors[error] ||
-	       (options->errors[EINTR] && error >= ERESTARTSYS && error <= ERESTART_RESTARTBLOCK);
 }
 
 /* Installed headers may lack sessions, which came with Linux 6.10. */
@@ -118,8 +113,9 @@ static int attach_type(void)
 	return session < 0 ? BPF_TRACE_KPROBE_MULTI : session;
 }
 
-static void set_settings(struct why_settings *settings, bool watches, bool reads)
+static void set_settings(struct why_settings *settings, bool watches)
 {
+	bool reads = recording.filter & PERF_SAMPLE_BRANCH_KERNEL;
 	const struct symbol *scheduler = symbols_find_name(TASK_SWITCH);
 
 	if (scheduler) {
@@ -129,10 +125,12 @@ static void set_settings(struct why_settings *settings, bool watches, bool reads
 
 	settings->reads_at_functions = reads && watches;
 	settings->reads_at_exit = reads && !watches;
+	settings->crash_reading = !recording.filter ? READS_NOTHING :
+				  reads ? READS_EARLY : READS_LATE;
 	settings->has_session = attach_type() != BPF_TRACE_KPROBE_MULTI;
-	settings->wants_complaints = options->command && !options->json;
+	settings->wants_complaints = options->command && (!options->json || options->output);
 	for (int i = 1; i <= MAX_ERRNO; i++)
-		settings->errors[i] = is_wanted_error(i);
+		settings->errors[i] = options_want_error(i);
 
 	memset(settings->syscalls, !options->targets.nr, sizeof(settings->syscalls));
 	for (size_t i = 0; i < options->targets.nr; i++)
@@ -148,14 +146,16 @@ static int free_all_chunks(void)
 	return err;
 }
 
-static int link_functions(const __u64 *functions, size_t nr, __u32 flags)
+static int link_functions(const struct bpf_program *program, const __u64 *functions, size_t nr,
+			  __u32 flags)
 {
 	LIBBPF_OPTS(bpf_link_create_opts, opts);
 
 	opts.kprobe_multi.flags = flags;
 	opts.kprobe_multi.cnt = nr;
 	opts.kprobe_multi.addrs = (const unsigned long *)functions;
-	return bpf_link_create(bpf_program__fd(bpf->progs.on_function), 0, attach_type(), &opts);
+	return bpf_link_create(bpf_program__fd(program), 0,
+			       bpf_program__expected_attach_type(program), &opts);
 }
 
 /*
@@ -165,13 +165,55 @@ static int link_functions(const __u64 *functions, size_t nr, __u32 flags)
 static int attach_functions(const __u64 *functions, size_t nr)
 {
 	if (attach_type() == BPF_TRACE_KPROBE_MULTI) {
-		links[1] = link_functions(functions, nr, BPF_F_KPROBE_MULTI_RETURN);
+		links[1] = link_functions(bpf->progs.on_function, functions, nr,
+					  BPF_F_KPROBE_MULTI_RETURN);
 		if (links[1] < 0)
 			return links[1];
 	}
 
-	links[0] = link_functions(functions, nr, 0);
+	links[0] = link_functions(bpf->progs.on_function, functions, nr, 0);
 	return links[0] < 0 ? links[0] : 0;
+}
+
+/*
+ * Probes of one kind share their early stop. Without a probe here, a crash merely has fewer
+ * branches, so a refusal is no error.
+ */
+static void attach_traps(bool watches)
+{
+	__u64 functions[ARRAY_SIZE(trap_handlers)];
+	size_t nr = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(trap_handlers); i++) {
+		const struct symbol *symbol = symbols_find_name(trap_handlers[i]);
+
+		if (symbol && function_is_watched(symbol->start))
+			functions[nr++] = symbol->start;
+		else if (symbol && !watches)
+			trap_links[i] = bpf_program__attach_kprobe(bpf->progs.on_passage_by_trap,
+								   false, symbol->name);
+	}
+
+	if (nr)
+		links[2] = link_functions(bpf->progs.on_passage_by_trap, functions, nr, 0);
+}
+
+static void choose_crash_programs(bool watches)
+{
+	struct bpf_program *programs[] = {
+		bpf->progs.on_passage_by_call, bpf->progs.on_passage_by_fault,
+		bpf->progs.on_passage_by_trap, bpf->progs.on_signal, bpf->progs.on_new_program,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(programs); i++)
+		bpf_program__set_autoload(programs[i], recording.on_crash);
+	if (watches)
+		bpf_program__set_expected_attach_type(bpf->progs.on_passage_by_trap,
+						      BPF_TRACE_KPROBE_MULTI);
+	if (!recording.on_crash) {
+		bpf_map__set_max_entries(bpf->maps.all_passages, 1);
+		bpf_map__set_max_entries(bpf->maps.caught, 1);
+	}
 }
 
 /*
@@ -214,6 +256,7 @@ static int load_programs(pid_t command_pid, bool watches)
 	bool is_raw = !watches || !kernel_has_struct("task_struct");
 	int err;
 
+	bpf->rodata->settings.has_task_registers = !is_raw;
 	bpf_program__set_autoload(bpf->progs.on_enter, !is_raw);
 	bpf_program__set_autoload(bpf->progs.on_exit, !is_raw);
 	bpf_program__set_autoload(bpf->progs.on_raw_enter, is_raw);
@@ -221,6 +264,7 @@ static int load_programs(pid_t command_pid, bool watches)
 	tasks_choose(bpf->obj, &bpf->rodata->tasks, command_pid);
 	bpf_program__set_autoload(bpf->progs.on_function, watches);
 	bpf_program__set_expected_attach_type(bpf->progs.on_function, attach_type());
+	choose_crash_programs(watches);
 
 	err = why_bpf__load(bpf);
 	err = err ?: tasks_add_pids(bpf->obj);
@@ -237,11 +281,8 @@ static int load_programs(pid_t command_pid, bool watches)
 	return err;
 }
 
-/*
- * Pass 0 as @command_pid if there is no command. @reads says whether to read the LBR. Call
- * recorder_unload() even if this fails.
- */
-int recorder_load(pid_t command_pid, bool reads, failure_handler_t *handler)
+/* Call recorder_unload() even if this fails. */
+int recorder_load(const struct recording *wanted)
 {
 	const __u64 *functions = NULL;
 	size_t nr = 0;
@@ -250,12 +291,14 @@ int recorder_load(pid_t command_pid, bool reads, failure_handler_t *handler)
 	if (choose_functions(&functions, &nr))
 		return -1;
 
-	handle_failure = handler;
+	recording = *wanted;
 	bpf = checked(why_bpf__open());
-	set_settings(&bpf->rodata->settings, nr, reads);
-	if (load_programs(command_pid, nr))
+	set_settings(&bpf->rodata->settings, nr);
+	if (load_programs(recording.command_pid, nr))
 		return -1;
 
+	if (recording.on_crash)
+		attach_traps(nr);
 	err = nr ? attach_functions(functions, nr) : 0;
 	if (err)
 		complain("cannot attach to the kernel's %zu functions: %s. %s", nr, strerror(-err),
@@ -322,6 +365,8 @@ void recorder_unload(void)
 {
 	if (bpf && ring)
 		recorder_run(false);
+	for (size_t i = 0; i < ARRAY_SIZE(trap_links); i++)
+		bpf_link__destroy(trap_links[i]);
 	ring_buffer__free(ring);
 	why_bpf__destroy(bpf);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Print one hit and the branches that led to it, as text. */
+#include <string.h>
 #include <time.h>
 
 #include "capture.h"
@@ -37,8 +38,8 @@ static void print_title(FILE *out, const struct hit *hit)
 
 	if (has_result)
 		fprintf(out, " %s", zero_name(event) ?: result);
-	if (error_name(event->error))
-		fprintf(out, " (%s)", error_name(event->error));
+	if (error_name(event_errno(event)))
+		fprintf(out, " (%s)", error_name(event_errno(event)));
 	if (has_result && target->signature.result_unsure)
 		fputs(" or nothing", out);
 
@@ -55,33 +56,39 @@ static void print_title(FILE *out, const struct hit *hit)
 	fputc('\n', out);
 }
 
-static int print_address(FILE *out, __u64 address, const struct symbol *symbol)
+static int print_location(FILE *out, struct location at)
 {
+	const char *module = at.is_user && at.module ? basename(at.module) : at.module;
 	int width;
 
-	if (!symbol)
-		return fprintf(out, "0x%llx", address);
+	if (!at.symbol && !module)
+		return fprintf(out, "0x%llx", at.address);
 
-	width = print_escaped(out, symbol->name);
-	width += fprintf(out, "+0x%llx", address - symbol->start);
-	if (symbol->module) {
+	width = print_escaped(out, at.symbol ?: module);
+	width += fprintf(out, "+0x%llx", at.offset);
+	if (at.symbol && module) {
 		width += fprintf(out, " [");
-		width += print_escaped(out, symbol->module);
+		width += print_escaped(out, module);
 		width += fprintf(out, "]");
 	}
 
 	return width;
 }
 
-static void print_branch(FILE *out, const struct branch *branch, unsigned int number)
+static void print_branch(FILE *out, const struct event *event, const struct path *path,
+			 unsigned int i)
 {
+	const struct branch *branch = &path->branches[i];
 	const struct perf_branch_entry *record = &branch->record;
+	/* A lookup may warn, and that must not land in the middle of the line. */
+	struct location from = location_of_end(event, path, i, false);
+	struct location to = location_of_end(event, path, i, true);
 	int width;
 
-	fprintf(out, "  %2u  ", number);
-	width = print_address(out, record->from, branch->from);
+	fprintf(out, "  %2u  ", i + 1);
+	width = print_location(out, from);
 	fprintf(out, "%*s -> ", width < SOURCE_WIDTH ? SOURCE_WIDTH - width : 0, "");
-	print_address(out, record->to, branch->to);
+	print_location(out, to);
 
 	if (record->cycles && !options->summary)
 		fprintf(out, "  %u cycle%s", record->cycles, record->cycles == 1 ? "" : "s");
@@ -134,6 +141,21 @@ static void print_notes(FILE *out, const struct event *event, const struct path 
 		fprintf(out, "  %u records of the tracer's between these are left out\n", earlier);
 }
 
+void print_branches(FILE *out, const struct event *event, const struct path *path)
+{
+	for (unsigned int i = 0; i < path->nr; i++) {
+		if (!branch_is_shown(path, i))
+			continue;
+
+		/* The jump's line matters most, as its target is often a shared exit path. */
+		print_branch(out, event, path, i);
+		print_place(out, "from", "", location_of_end(event, path, i, false).place,
+			    options->source);
+		print_place(out, "or", "or", merged_find(path, i), options->source);
+		print_place(out, "to", "", location_of_end(event, path, i, true).place, false);
+	}
+}
+
 static void print_path(FILE *out, const struct event *event, const struct path *path)
 {
 	if (path->interrupted)
@@ -143,20 +165,7 @@ static void print_path(FILE *out, const struct event *event, const struct path *
 		 !options->last)
 		fputs("  the records do not reach back to the function's start\n", out);
 
-	for (unsigned int i = 0; i < path->nr; i++) {
-		const struct branch *branch = &path->branches[i];
-
-		if (!branch_is_shown(path, i))
-			continue;
-
-		/* The jump's line matters most, as its target is often a shared exit path. */
-		print_branch(out, branch, i + 1);
-		print_place(out, "from", "", lines_find(branch->record.from, branch->from),
-			    options->source);
-		print_place(out, "or", "or", merged_find(path, i), options->source);
-		print_place(out, "to", "", lines_find(branch->record.to, branch->to), false);
-	}
-
+	print_branches(out, event, path);
 	print_notes(out, event, path);
 }
 
@@ -167,26 +176,23 @@ static void print_stack(FILE *out, const struct event *event)
 	stack_of_event(&stack, event);
 	fputs(stack.nr ? "  kernel stack:\n" : "  no kernel stack\n", out);
 	for (size_t i = 0; i < stack.nr; i++) {
-		const struct symbol *symbol = loaded_find(stack.frames[i], event);
+		struct location at = location_in_kernel(stack.frames[i],
+							loaded_find(stack.frames[i], event), true);
 
 		fputs("    ", out);
-		print_address(out, stack.frames[i], symbol);
+		print_location(out, at);
 		fputc('\n', out);
-
-		/* The line of a return address is often the one after the call. */
-		print_place(out, "at", "", lines_find(stack.frames[i] - 1, symbol),
-			    options->source);
+		print_place(out, "at", "", at.place, options->source);
 	}
 	if (stack.is_cut)
 		fputs("    ...\n", out);
 }
 
-static void print_user_stack(FILE *out, const struct event *event)
+void print_user_stack(FILE *out, const struct event *event, const struct user_stack *stack)
 {
-	const struct user_stack *stack = details_user_stack(event);
 	struct user_frame frame;
 
-	fputs(stack->frames[0] ? "  user stack:\n" : "  no user stack\n", out);
+	fputs(stack->frames[0] || stack->frames[1] ? "  user stack:\n" : "  no user stack\n", out);
 	for (unsigned int i = 0; user_find(&frame, event, stack, i); i++) {
 		fprintf(out, "    0x%llx", frame.address);
 		if (frame.symbol) {
@@ -200,6 +206,7 @@ static void print_user_stack(FILE *out, const struct event *event)
 			fprintf(out, "+0x%llx)", frame.file_offset);
 		}
 		fputc('\n', out);
+		print_place(out, "at", "", user_lines(&frame), options->source);
 	}
 	if (stack->frames[MAX_USER_FRAMES - 1])
 		fputs("    ...\n", out);
@@ -218,7 +225,7 @@ void print_text(FILE *out, const struct hit *hit, const struct path *path)
 	if (options->stack)
 		print_stack(out, hit->event);
 	if (options->user_stack)
-		print_user_stack(out, hit->event);
+		print_user_stack(out, hit->event, details_user_stack(hit->event));
 
 	for (unsigned int i = hit->nr_rivals; i--;) {
 		fputs("  That may not be the cause: ", out);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Helpers that text and JSON output share: results, error names, and which branches to show. */
 #include <string.h>
-#include <time.h>
 
 #include "capture.h"
 #include "options.h"
@@ -23,6 +22,12 @@ const char *error_name(unsigned int error)
 		return kernel_errors[error - FIRST_KERNEL_ERROR];
 
 	return error ? strerrorname_np(error) : NULL;
+}
+
+/* What the negative result of a program's function means is up to that program. */
+unsigned int event_errno(const struct event *event)
+{
+	return targets[event->target].program ? 0 : event->error;
 }
 
 /* Return "NULL" or "false" if the call failed in that way and the user asked for it, or NULL. */
@@ -65,15 +70,9 @@ bool format_result(char text[RESULT_SIZE], const struct event *event)
 	return true;
 }
 
-/* Compare the two clocks only once, so that the intervals between events stay exact. */
 __u64 wall_clock_ns(const struct event *event)
 {
-	static __u64 boot;
-	struct timespec now;
-
-	if (!boot && !clock_gettime(CLOCK_REALTIME, &now))
-		boot = now.tv_sec * NS_PER_SECOND + now.tv_nsec - now_ns();
-	return boot + event->time;
+	return host()->boot_ns + event->time;
 }
 
 /* Return why @path has none of the kernel's branches, or NULL if it has some. */
@@ -83,7 +82,7 @@ const char *why_no_branches(const struct event *event, const struct path *path)
 		return NULL;
 
 	return path->nr ? "the history is lost, as the tracer's own code filled the LBR" :
-			  reason_text(event->status.reason);
+			  lbrsnap_reason_text(event->status.reason);
 }
 
 static bool is_hidden(const struct branch *branch)
@@ -102,4 +101,37 @@ bool branch_is_shown(const struct path *path, unsigned int i)
 	while (options->last && ++i < path->nr)
 		nr_newer += !is_hidden(&path->branches[i]);
 	return !options->last || nr_newer < options->last;
+}
+
+/* For a return address, @is_return selects the lines of the call before it. */
+struct location location_in_kernel(__u64 address, const struct symbol *symbol, bool is_return)
+{
+	return (struct location){
+		.address = address,
+		.offset = symbol ? address - symbol->start : 0,
+		.symbol = symbol ? symbol->name : NULL,
+		.module = symbol ? symbol->module : NULL,
+		.place = lines_find(address - is_return, symbol),
+	};
+}
+
+struct location location_of_end(const struct event *event, const struct path *path, unsigned int i,
+				bool is_target)
+{
+	const struct branch *branch = &path->branches[i];
+	__u64 address = is_target ? branch->record.to : branch->record.from;
+	struct user_frame frame;
+
+	if (!path->is_user)
+		return location_in_kernel(address, is_target ? branch->to : branch->from, false);
+
+	user_describe(&frame, event, address);
+	return (struct location){
+		.address = address,
+		.offset = frame.symbol ? frame.offset : frame.file_offset,
+		.symbol = frame.symbol,
+		.module = frame.file,
+		.place = user_lines(&frame),
+		.is_user = true,
+	};
 }

@@ -5,8 +5,7 @@
 #include <signal.h>
 #include <string.h>
 
-#include "capture.h"
-#include "options.h"
+#include "saved.h"
 
 static volatile sig_atomic_t interrupted;
 
@@ -60,7 +59,7 @@ int session_run(struct session *session, struct command *command)
 		poll(fds, ARRAY_SIZE(fds), more ? 0 : CHECK_ARMED_MS);
 		check_still_armed();
 		more = session->consume();
-		err = flush_output();
+		err = flush_output() ?: save_flush();
 	}
 
 	/*
@@ -71,7 +70,7 @@ int session_run(struct session *session, struct command *command)
 	if (fds[0].revents && !session->has_enough())
 		session->nr_left_running = session->count_followed();
 	while (!err && session->consume())
-		err = flush_output();
+		err = flush_output() ?: save_flush();
 
 	return err;
 }

@@ -1,23 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Read the kernel's source files. */
+/* Read source files. */
 #include <stdlib.h>
 #include <string.h>
-#include <sys/utsname.h>
+#include <sys/stat.h>
 
 #include "debuginfo.h"
 #include "options.h"
 
+/* The path may come from a traced program's debug info, and lead to a device or a FIFO. */
+static char *read_regular(const char *top, const char *file)
+{
+	char *path = format("%s%s%s", top, *top ? "/" : "", file), *text = NULL;
+	struct stat info;
+
+	if (!stat(path, &info) && S_ISREG(info.st_mode))
+		text = read_file(NULL, "%s", path);
+	free(path);
+	return text;
+}
+
 static char *read_source(const struct frame *frame)
 {
-	struct utsname kernel;
-	char *text = NULL;
+	char *installed = format("/lib/modules/%s/source", host()->release);
+	char *text = options->source_dir ? read_regular(options->source_dir, frame->file) : NULL;
 
-	if (options->source_dir)
-		text = read_file(NULL, "%s/%s", options->source_dir, frame->file);
-
-	uname(&kernel);
-	return text ?: read_file(NULL, "%s", frame->path) ?:
-	       read_file(NULL, "/lib/modules/%s/source/%s", kernel.release, frame->file);
+	text = text ?: read_regular("", frame->path);
+	if (!text && !frame->is_user)
+		text = read_regular(installed, frame->file);
+	free(installed);
+	return text ?: debuginfod_read_source(frame->build_id, frame->path);
 }
 
 static void split(struct source *source)

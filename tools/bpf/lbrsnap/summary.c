@@ -40,14 +40,17 @@ static int by_key(const void *a, const void *b)
  * the branches of such paths out of the key, so that they share one group for each
  * error. The symbols count too, because other code may get the same addresses later.
  */
-static __u64 add_to_digest(__u64 digest, const struct path *path)
+static __u64 add_to_digest(__u64 digest, const struct event *event, const struct path *path)
 {
 	digest = mix(digest, 1 + path->interrupted);
 
 	for (unsigned int i = 0; !path->interrupted && i < path->nr; i++) {
 		const struct branch *branch = &path->branches[i];
 
-		if (branch_is_shown(path, i)) {
+		if (branch_is_shown(path, i) && path->is_user) {
+			digest = mix(digest, user_digest(event, branch->record.from));
+			digest = mix(digest, user_digest(event, branch->record.to));
+		} else if (branch_is_shown(path, i)) {
 			digest = mix(mix(digest, branch->record.from), (uintptr_t)branch->from);
 			digest = mix(mix(digest, branch->record.to), (uintptr_t)branch->to);
 		}
@@ -81,12 +84,12 @@ static void make_key(struct key *key, const struct hit *hit, const struct path *
 		.outer = hit->outer - targets,
 		.error = hit->event->error,
 		.nr_rivals = hit->nr_rivals,
-		.branches = add_to_digest(digest_stacks(hit->event), path),
+		.branches = add_to_digest(digest_stacks(hit->event), hit->event, path),
 	};
 
 	for (unsigned int i = 0; i < hit->nr_rivals; i++) {
 		path_build(&rivals_path, hit->rivals[i]);
-		key->branches = add_to_digest(key->branches, &rivals_path);
+		key->branches = add_to_digest(key->branches, hit->rivals[i], &rivals_path);
 	}
 }
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "debuginfo.h"
+#include "saved.h"
 
 #ifndef KALLSYMS
 #define KALLSYMS	"/proc/kallsyms"
@@ -199,7 +199,7 @@ int symbols_load(void)
 
 __u64 symbols_end_of_vmlinux(void)
 {
-	return initial.end_of_vmlinux;
+	return is_report() ? host()->text_end : initial.end_of_vmlinux;
 }
 
 /* Iterate over all symbols, including aliases. Pass NULL to get the first. */
@@ -215,16 +215,25 @@ const struct symbol *symbols_next(const struct symbol *previous)
 
 const struct symbol *symbols_find(__u64 address)
 {
-	return symbol_table_find(&initial, address);
+	const struct symbol *symbol = symbol_table_find(&initial, address);
+
+	if (is_report())
+		return saved_symbol_at(address);
+
+	/* A module may have gone since the start, so loaded.c decides what to save of those. */
+	return symbol && symbol->module ? symbol : facts_note_symbol(symbol);
 }
 
 const struct symbol *symbols_find_name(const char *name)
 {
 	const struct symbol *symbol = symbols_next(NULL);
 
+	if (is_report())
+		return saved_get(BLOCK_NAME, name);
+
 	while (symbol && strcmp(symbol->name, name))
 		symbol = symbols_next(symbol);
-	return symbol;
+	return facts_note_name(name, symbol);
 }
 
 /* Return true if @symbol is a BPF program or a BPF trampoline. @symbol may be NULL. */

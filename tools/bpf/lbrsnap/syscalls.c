@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "targets.h"
+#include "saved.h"
 
 /* The Makefile takes these from the C library's headers, which may lack the newest calls. */
 static const char * const names[2][MAX_SYSCALLS] = {
@@ -83,11 +83,7 @@ static enum argument_type type_of(const char *field)
 	return ARGUMENT_INT;
 }
 
-/*
- * Add the parameters of the call that the kernel calls @own_name to @fields, each as in
- * "int fd". Return false if the kernel has no tracepoint that describes them.
- */
-bool syscall_fields(struct strings *fields, const char *own_name)
+static bool read_fields(struct strings *fields, const char *own_name)
 {
 	char *file = format("events/syscalls/sys_enter_%s/format", own_name);
 	char *text = tracefs_read(file), *rest = text ? strstr(text, "__syscall_nr") : NULL;
@@ -105,6 +101,23 @@ bool syscall_fields(struct strings *fields, const char *own_name)
 	free(text);
 	free(file);
 	return found;
+}
+
+/*
+ * Add the parameters of the call that the kernel calls @own_name to @fields, each as in
+ * "int fd". Return false if the kernel has no tracepoint that describes them.
+ */
+bool syscall_fields(struct strings *fields, const char *own_name)
+{
+	const struct strings *saved = is_report() ? saved_get(BLOCK_SYSCALL, own_name) : NULL;
+
+	for (size_t i = 0; saved && i < saved->nr; i++)
+		strings_add(fields, saved->items[i]);
+	if (is_report() || !read_fields(fields, own_name))
+		return saved;
+
+	facts_note_syscall(own_name, fields);
+	return true;
 }
 
 /* Fill in the types of a call's arguments, and return their number. Without any, all are long. */

@@ -2,6 +2,7 @@
 /* Turn the names and globs that the user typed into a list of functions and tracepoints. */
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "options.h"
 #include "targets.h"
@@ -30,14 +31,14 @@ bool target_fails_with_zero(const struct target *target)
 	       (options->by_false && target->signature.result_bool);
 }
 
-static bool can_fail(const struct target *target)
+bool target_can_fail(const struct target *target)
 {
 	return target_fails_with_zero(target) ||
 	       (target->signature.errors && (options->by_error || !options->only_failures));
 }
 
 /* Name the types of results in which the options look for a failure. */
-static const char *failing_results(void)
+const char *targets_failing_results(void)
 {
 	if (options->by_error || !options->only_failures)
 		return options->by_false ? "error numbers or bools" : "error numbers";
@@ -55,10 +56,10 @@ const struct target *targets_find(__u64 address)
 	return NULL;
 }
 
-static int add(const struct target *new)
+int targets_append(const struct target *new)
 {
 	for (struct target *old = targets; old < targets + nr_targets; old++) {
-		if (old->address == new->address &&
+		if (old->address == new->address && old->program == new->program &&
 		    (old->address || !strcmp(old->name, new->name))) {
 			old->reports |= new->reports;
 			old->by_name |= new->by_name;
@@ -168,8 +169,8 @@ static int add_function(const struct symbol *symbol, struct target target)
 		return 0;
 	}
 
-	if (!would_recurse(symbol->name) && (!must_fail || can_fail(&target)))
-		return add(&target) ?: 1;
+	if (!would_recurse(symbol->name) && (!must_fail || target_can_fail(&target)))
+		return targets_append(&target) ?: 1;
 	if (!target.by_name)
 		return 0;
 
@@ -178,12 +179,12 @@ static int add_function(const struct symbol *symbol, struct target target)
 			 verb, symbol->name);
 	else
 		complain("cannot %s %s: it returns no %s. Try %s.", verb, symbol->name,
-			 failing_results(), other_way(&target));
+			 targets_failing_results(), other_way(&target));
 	return -1;
 }
 
 /* The pattern "foo" also matches the compiler's variants of foo, such as foo.isra.0. */
-static bool name_matches(const char *pattern, const char *name)
+bool name_matches(const char *pattern, const char *name)
 {
 	size_t length = strcspn(name, ".");
 	char *base;
@@ -334,7 +335,8 @@ static int add_functions(const char *typed, bool reports, bool anywhere)
 		complain("left out %zu of the functions that match '%s': %s", nr_unsure, pattern,
 			 "no type or caller shows that they return a value. Try their callers.");
 	else if (!nr_added)
-		complain("no function that matches '%s' returns %s", pattern, failing_results());
+		complain("no function that matches '%s' returns %s", pattern,
+			 targets_failing_results());
 	avoid_btf_for_namesakes(first);
 	err = nr_added ? 0 : -1;
 out:
@@ -352,21 +354,21 @@ static int add_tracepoint(const char *name, bool by_name)
 			.result_size = sizeof(long), .result_signed = true, .errors = ERRORS_LONG,
 		};
 
-	if (!options->only_failures || can_fail(&target))
-		return add(&target);
+	if (!options->only_failures || target_can_fail(&target))
+		return targets_append(&target);
 
 	if (options->by_error)
 		complain("%s has no result for --errors. Of tracepoints, syscalls:sys_exit_* do.",
 			 name);
 	else
 		complain("%s is a tracepoint, and returns no %s. Name a function.", name,
-			 failing_results());
+			 targets_failing_results());
 	return -1;
 }
 
 static int add_tracepoints(const char *pattern)
 {
-	char *text = tracefs_read("available_events");
+	char *text = tracefs_read("available_events"), *file;
 	struct strings known = {};
 	bool found = false;
 	int err = 0;
@@ -386,8 +388,13 @@ static int add_tracepoints(const char *pattern)
 		}
 	}
 
-	if (!found)
+	file = checked(strndup(pattern, strcspn(pattern, ":")));
+	if (!found && !access(file, X_OK))
+		complain("'%s' is no tracepoint. For that program's function, write ./%s", pattern,
+			 pattern);
+	else if (!found)
 		explain_unknown_tracepoint(pattern, &known);
+	free(file);
 	strings_free(&known);
 	free(text);
 	return found ? err : -1;
@@ -411,7 +418,9 @@ int targets_choose(void)
 {
 	int err = scope_load();
 
-	if (!err && !options->targets.nr)
+	for (size_t i = 0; !err && i < options->user_targets.nr; i++)
+		err = user_targets_add(options->user_targets.items[i]);
+	if (!err && !options->targets.nr && !options->user_targets.nr)
 		err = targets_add("*", true);
 	for (size_t i = 0; !err && i < options->targets.nr; i++)
 		err = targets_add(options->targets.items[i], true);

@@ -9,7 +9,7 @@
 /* targets.c */
 #define MAX_TARGETS	10000
 
-/* Each exit hook is followed by the entry hook of its kind. */
+/* Each exit hook is followed by the entry hook of its kind, except for the last. */
 enum hook {
 	HOOK_FEXIT,
 	HOOK_FENTRY,
@@ -21,11 +21,16 @@ enum hook {
 	HOOK_KPROBE_MULTI,
 	HOOK_RAW_TRACEPOINT,
 	HOOK_TRACEPOINT,
+	HOOK_URETPROBE,
+	HOOK_UPROBE,
+	HOOK_UPROBE_AT_RETURN,
 };
 
 struct target {
 	char *name;
 	__u64 address;		/* 0 for a tracepoint */
+	struct object *program;	/* NULL in the kernel */
+	__u64 size;		/* of a program's function, or 0 */
 	struct signature signature;
 	enum hook hook;
 	bool reports;		/* false if it is only watched for --inside */
@@ -37,13 +42,20 @@ struct target {
 extern struct target *targets;
 extern size_t nr_targets;
 
+bool name_matches(const char *pattern, const char *name);
+int targets_append(const struct target *new);
 int targets_add(const char *pattern, bool reports);
 int targets_choose(void);
 bool targets_exclude(const char *name);
 const struct target *targets_find(__u64 address);
 bool target_has_result(const struct target *target);
 bool target_fails_with_zero(const struct target *target);
+bool target_can_fail(const struct target *target);
+const char *targets_failing_results(void);
 void targets_free(void);
+
+/* user_targets.c */
+int user_targets_add(const char *typed);
 
 /* watched.c */
 const __u64 *watched_choose(size_t *nr);

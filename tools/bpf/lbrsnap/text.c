@@ -8,7 +8,7 @@
 
 #include <bpf/bpf.h>
 
-#include "kernel.h"
+#include "saved.h"
 #include "text.skel.h"
 
 /* Code is patched and unloaded, so a page is read again after this time. */
@@ -44,8 +44,7 @@ static const __u8 *read_page(__u64 start)
 	return memcpy(entry->bytes, bpf->bss->page, TEXT_PAGE_SIZE);
 }
 
-/* Return how many bytes were read, which is less than @size if the code ends. */
-size_t text_read(void *buffer, size_t size, __u64 address)
+size_t text_read_live(void *buffer, size_t size, __u64 address)
 {
 	size_t done = 0;
 
@@ -62,4 +61,14 @@ size_t text_read(void *buffer, size_t size, __u64 address)
 	}
 
 	return done;
+}
+
+/* Return how many bytes were read, which is less than @size if the code ends. */
+size_t text_read(void *buffer, size_t size, __u64 address)
+{
+	if (is_report())
+		return saved_read_code(buffer, size, address);
+
+	facts_note_code(address, size);
+	return text_read_live(buffer, size, address);
 }

@@ -7,6 +7,7 @@
  * type of tracing program.
  */
 #include <stdbool.h>
+#include <asm/ptrace.h>
 #include <linux/bpf.h>
 #include <bpf/bpf_helpers.h>
 
@@ -20,12 +21,12 @@
 })
 
 /*
- * STACK_SIZE is the size of a task's kernel stack. FRAME_SIZE is a margin for
+ * STACK_SIZE is the size of a task's kernel stack. CONTEXT_SLACK is a margin for
  * is_part_of(): within one call, the context of one hook can lie above that of another,
  * but by less than this.
  */
 #define STACK_SIZE	(16 << 10)
-#define FRAME_SIZE	512
+#define CONTEXT_SLACK	512
 
 /*
  * For this long, an address keeps the name that was sent for it. Unloading code and
@@ -148,13 +149,13 @@ static __always_inline void complete(struct event *event, long size)
 
 	if (settings.early)
 		size = bpf_get_branch_snapshot(event->records, sizeof(event->records),
-					       F_BRANCH_EARLY);
+					       LBRSNAP_F_EARLY);
 	event->nr_records = size > 0 ? size / sizeof(event->records[0]) : 0;
 
-	if (bpf_get_branch_snapshot(&event->status, sizeof(event->status), F_BRANCH_STATUS) < 0)
-		event->status = (struct status){ .reason = REASON_UNKNOWN };
-
+	lbrsnap_get_status(&event->status);
 	event->time = bpf_ktime_get_ns();
+	if (settings.marked)
+		event->boot_time = bpf_ktime_get_boot_ns();
 	event->pid = ids.tgid;
 	event->tid = ids.pid;
 	bpf_get_current_comm(event->comm, sizeof(event->comm));
@@ -235,7 +236,8 @@ static __always_inline bool send(struct outbox *outbox, struct event *event, voi
 	if (settings.event.args_at)
 		read_args(message + settings.event.args_at, event->target, stack_of(ctx));
 	if (settings.event.user_stack_at)
-		read_user_stack(message + settings.event.user_stack_at, ctx);
+		read_user_stack(message + settings.event.user_stack_at, event->target, ctx,
+				stack_of(ctx));
 
 	bpf_probe_read_kernel(message, sizeof(*event), event);
 	return !bpf_ringbuf_output(&events, message, settings.event.size, 0);
@@ -248,7 +250,7 @@ static __always_inline bool send(struct outbox *outbox, struct event *event, voi
  */
 static __always_inline bool is_part_of(const struct call *call, void *ctx)
 {
-	return call->stack + FRAME_SIZE - stack_of(ctx) < STACK_SIZE;
+	return call->stack + CONTEXT_SLACK - stack_of(ctx) < STACK_SIZE;
 }
 
 /*
@@ -396,12 +398,23 @@ int on_entry(void *ctx)
 	 * records.
 	 */
 	if (settings.early)
-		bpf_get_branch_snapshot(mine->event.records, 0, F_BRANCH_EARLY);
+		bpf_get_branch_snapshot(mine->event.records, 0, LBRSNAP_F_EARLY);
 	if (is_tracing())
 		handle_entry(ctx);
 
 	mine->busy = 0;
 	return placeholder(VERDICT);
+}
+
+/*
+ * A uprobe steps over its instruction with a debug trap, and that turns Intel's LBR off. A
+ * kernel without the series does not turn it on again, but its helper does.
+ */
+SEC("kprobe/arch_uprobe_post_xol")
+int on_step(void *ctx __attribute__((unused)))
+{
+	bpf_get_branch_snapshot(my_scratch()->event.records, 0, 0);
+	return 1;
 }
 
 SEC("raw_tp/sched_process_free")

@@ -15,6 +15,9 @@
 /* A function calls its probes within this many bytes of its start. */
 #define PAST_PROBE_SITE	9
 
+/* No kernel stack has room for more calls, and what walks a tree needs stack for each. */
+#define MAX_NESTING	4096
+
 /*
  * @top: the visit that is running.
  * @source: where the branch began that is now on its way through thunks.
@@ -52,6 +55,7 @@ static struct visit *push(struct builder *builder, const struct symbol *function
 {
 	move.callee = checked(calloc(1, sizeof(*move.callee)));
 	move.callee->function = function;
+	move.callee->depth = builder->top->depth + 1;
 	settle(move.callee, function ? function->start : 0);
 	add_move(builder->top, move);
 	builder->top = move.callee;
@@ -399,7 +403,8 @@ struct visit *tree_from_pieces(const void *pieces, size_t size)
 	struct visit *root = checked(calloc(1, sizeof(*root)));
 	struct builder builder = { .top = root };
 
-	for (const struct piece *piece = pieces; (const void *)piece < pieces + size;
+	for (const struct piece *piece = pieces;
+	     (const void *)piece < pieces + size && builder.top->depth < MAX_NESTING;
 	     piece = (const void *)&piece->records[piece->nr_records + piece->nr_words])
 		take_piece(&builder, piece);
 

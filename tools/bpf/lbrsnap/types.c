@@ -10,7 +10,7 @@
 #include <bpf/bpf.h>
 #include <bpf/btf.h>
 
-#include "debuginfo.h"
+#include "saved.h"
 
 #define MODULE_NAME_SIZE	64
 #define MAX_CALLERS		4
@@ -145,30 +145,47 @@ static void describe_result(struct signature *signature, const struct btf *btf, 
 	signature->result_bool = btf_is_int(type) && btf_int_encoding(type) & BTF_INT_BOOL;
 }
 
-/* Return false if there is no debug info for a C function at @symbol. */
-static bool describe_from_dwarf(struct signature *signature, const struct symbol *symbol)
+/* Return false if @die has no type, and so is void. */
+bool die_find_type(Dwarf_Die *type, Dwarf_Die *die)
+{
+	Dwarf_Attribute attr;
+
+	return dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attr), type) &&
+	       !dwarf_peel_type(type, type);
+}
+
+/* Describe the value of @die, which is a function or a parameter, as if it were a result. */
+void signature_from_dwarf(struct signature *signature, Dwarf_Die *die)
 {
 	Dwarf_Word encoding = 0;
 	Dwarf_Attribute attr;
-	Dwarf_Die function, type;
+	Dwarf_Die type;
+	int tag = die_find_type(&type, die) ? dwarf_tag(&type) : 0;
+
+	*signature = (struct signature){};
+	if (tag)
+		dwarf_formudata(dwarf_attr(&type, DW_AT_encoding, &attr), &encoding);
+	if (encoding == DW_ATE_float || encoding == DW_ATE_complex_float)
+		return;
+
+	if (tag == DW_TAG_pointer_type || tag == DW_TAG_reference_type)
+		describe_pointer(signature);
+	else if (tag == DW_TAG_base_type || tag == DW_TAG_enumeration_type)
+		describe_integer(signature, dwarf_bytesize(&type),
+				 encoding == DW_ATE_signed || encoding == DW_ATE_signed_char);
+	signature->result_bool = encoding == DW_ATE_boolean;
+}
+
+/* Return false if there is no debug info for a C function at @symbol. */
+static bool describe_from_dwarf(struct signature *signature, const struct symbol *symbol)
+{
+	Dwarf_Die function;
 
 	if (!calls_find_function(&function, symbol) ||
 	    !dwarf_hasattr_integrate(&function, DW_AT_prototyped))
 		return false;
 
-	*signature = (struct signature){};
-	if (!dwarf_formref_die(dwarf_attr_integrate(&function, DW_AT_type, &attr), &type) ||
-	    dwarf_peel_type(&type, &type))
-		return true;
-
-	dwarf_formudata(dwarf_attr(&type, DW_AT_encoding, &attr), &encoding);
-	if (dwarf_tag(&type) == DW_TAG_pointer_type)
-		describe_pointer(signature);
-	else if (dwarf_tag(&type) == DW_TAG_base_type ||
-		 dwarf_tag(&type) == DW_TAG_enumeration_type)
-		describe_integer(signature, dwarf_bytesize(&type),
-				 encoding == DW_ATE_signed || encoding == DW_ATE_signed_char);
-	signature->result_bool = encoding == DW_ATE_boolean;
+	signature_from_dwarf(signature, &function);
 	return true;
 }
 
@@ -232,13 +249,11 @@ static bool has_result(const struct symbol *symbol)
 /* GCC renames a function whose result it drops. Clang does that to static ones unannounced. */
 static bool may_have_lost_result(const struct symbol *symbol)
 {
-	static const char *version;
-
-	version = version ?: read_file(NULL, "/proc/version") ?: "";
-	return strchr(symbol->name, '.') || (symbol->is_static && strstr(version, "clang"));
+	return strchr(symbol->name, '.') ||
+	       (symbol->is_static && strstr(host()->version, "clang"));
 }
 
-void signature_find(struct signature *signature, const struct symbol *symbol)
+static void find_live(struct signature *signature, const struct symbol *symbol)
 {
 	bool is_declared = find_declaration(signature, symbol);
 	enum evidence evidence;
@@ -251,6 +266,22 @@ void signature_find(struct signature *signature, const struct symbol *symbol)
 	signature->result_unsure = evidence == NO_CALLER ? !is_declared : evidence != RESULT_USED;
 	if (signature->result_unsure)
 		signature->errors = ERRORS_NONE;
+}
+
+void signature_find(struct signature *signature, const struct symbol *symbol)
+{
+	struct stream *capture;
+
+	if (is_report()) {
+		saved_signature(signature, symbol);
+		return;
+	}
+
+	/* The search for callers reads all of the kernel's code, which is too much to save. */
+	capture = facts_save_to(NULL);
+	find_live(signature, symbol);
+	facts_save_to(capture);
+	facts_note_signature(symbol, signature);
 }
 
 /* Return the BTF of vmlinux, or NULL. */

@@ -1,205 +1,101 @@
 // SPDX-License-Identifier: GPL-2.0
-/* --user-stack: find the file and the symbol of an address in a traced process. */
-#include <fcntl.h>
+/* Find the file, the symbol and the source lines of an address in a traced process. */
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include <elfutils/libdwfl.h>
+#include "saved.h"
 
-#include "explain.h"
-
-/* Both caches have a fixed size, so that memory use does not grow during a long trace. */
-static struct process {
-	__u32 pid;
-	char comm[COMM_SIZE];
-	char *maps;
-	__u64 read_at;
-} processes[61];
-
-static struct file {
-	struct stat info;
-	Dwfl *dwfl;
-	Dwfl_Module *module;
-} files[61];
-
-struct mapping {
-	unsigned long long start, end, offset, inode;
-};
-
-/* The standard search would also ask debuginfod's servers, and stall the trace. */
-static const Dwfl_Callbacks callbacks = { .find_debuginfo = dwfl_build_id_find_debuginfo };
-
-/* A task that has another name by now has probably run another program since the event. */
-static bool has_other_name(const struct event *event)
+/* libdwfl walks through all of an object's symbols for each address, so keep its answers. */
+static void find_symbol(struct user_frame *frame)
 {
-	size_t size;
-	char *comm = read_file(&size, "/proc/%u/task/%u/comm", event->pid, event->tid);
-	bool differs = comm && (size != strlen(event->comm) + 1 || !starts_with(comm, event->comm));
+	static struct user_frame cache[4093], *entry;
+	const char *name;
+	GElf_Off offset;
+	GElf_Sym symbol;
 
-	free(comm);
-	return differs;
-}
+	entry = &cache[frame->linked % ARRAY_SIZE(cache)];
+	if (entry->object != frame->object || entry->linked != frame->linked) {
+		*entry = (struct user_frame){ .object = frame->object, .linked = frame->linked };
+		name = dwfl_module_addrinfo(object_module(frame->object), frame->linked, &offset,
+					    &symbol, NULL, NULL, NULL);
+		if (name && offset < symbol.st_size) {
+			/* A version follows the name of some symbols, as in abort@@GLIBC_2.2.5. */
+			char *plain = checked(strndup(name, strcspn(name, "@")));
 
-/* Return the text of /proc/PID/maps, or NULL. An earlier reading serves if the process is gone. */
-static const char *maps_of(const struct event *event)
-{
-	struct process *process = &processes[event->pid % ARRAY_SIZE(processes)];
-	char *maps;
-
-	if (process->pid != event->pid || strncmp(process->comm, event->comm, COMM_SIZE)) {
-		free(process->maps);
-		*process = (struct process){ .pid = event->pid };
-		memcpy(process->comm, event->comm, COMM_SIZE);
-	}
-	if (event->time < process->read_at)
-		return process->maps;
-
-	process->read_at = now_ns();
-	maps = read_file(NULL, "/proc/%u/maps", event->pid);
-	if (maps && *maps && !has_other_name(event)) {
-		free(process->maps);
-		process->maps = maps;
-	} else {
-		free(maps);
+			entry->symbol = intern(plain);
+			entry->offset = offset;
+			free(plain);
+		} else {
+			entry->symbol = plt_find(object_elf(frame->object), frame->linked,
+						 &entry->offset);
+		}
 	}
 
-	return process->maps;
+	frame->symbol = entry->symbol;
+	frame->offset = entry->offset;
 }
 
-/* Return the name of the mapping that has @address, which the caller must free, or NULL. */
-static char *find_mapping(struct mapping *mapping, const char *maps, __u64 address)
+static void describe_live(struct user_frame *frame, const struct event *event)
 {
-	for (const char *end; maps && (end = strchr(maps, '\n')); maps = end + 1) {
-		char *field, *line, *name = NULL;
+	struct mapping mapping;
 
-		mapping->start = strtoull(maps, &field, 16);
-		mapping->end = strtoull(field + 1, &field, 16);
-		if (address < mapping->start || address >= mapping->end)
-			continue;
-
-		line = checked(strndup(field, end - field));
-		if (sscanf(line, "%*s %llx %*s %llu %m[^\n]", &mapping->offset, &mapping->inode,
-			   &name) != 3)
-			name = NULL;
-		free(line);
-		return name;
-	}
-
-	return NULL;
-}
-
-/*
- * In a container, or after an upgrade, a path leads to another file than the one that is
- * mapped. A process could even put a device there, so only look at the file for now. This
- * function frees @path.
- */
-static int try_path(struct stat *info, const struct mapping *mapping, char *path)
-{
-	int fd = open(path, O_PATH | O_CLOEXEC);
-
-	free(path);
-	if (fd < 0)
-		return -1;
-	if (!fstat(fd, info) && S_ISREG(info->st_mode) && info->st_ino == mapping->inode)
-		return fd;
-
-	close(fd);
-	return -1;
-}
-
-/* The first way needs CAP_SYS_ADMIN, and only the last works once the process is gone. */
-static int find_file(struct stat *info, __u32 pid, const struct mapping *mapping, const char *name)
-{
-	int fd = try_path(info, mapping, format("/proc/%u/map_files/%llx-%llx", pid,
-						mapping->start, mapping->end));
-
-	if (fd < 0)
-		fd = try_path(info, mapping, format("/proc/%u/root%s", pid, name));
-	return fd < 0 ? try_path(info, mapping, format("%s", name)) : fd;
-}
-
-/* @found is a descriptor from find_file(), which cannot be read itself. */
-static void load_file(struct file *file, int found, const char *name)
-{
-	char *path = format("/proc/self/fd/%d", found);
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-
-	free(path);
-	dwfl_end(file->dwfl);
-
-	file->dwfl = checked(dwfl_begin(&callbacks));
-	file->module = fd < 0 ? NULL : dwfl_report_elf(file->dwfl, name, name, fd, 0, true);
-	dwfl_report_end(file->dwfl, NULL, NULL);
-	if (!file->module)
-		close(fd);
-}
-
-static Dwfl_Module *module_of(__u32 pid, const struct mapping *mapping, const char *name)
-{
-	struct file *file = &files[mapping->inode % ARRAY_SIZE(files)];
-	struct stat info;
-	int found = find_file(&info, pid, mapping, name);
-
-	if (found < 0)
-		return NULL;
-
-	if (!file->dwfl || file->info.st_dev != info.st_dev || file->info.st_ino != info.st_ino ||
-	    memcmp(&file->info.st_mtim, &info.st_mtim, sizeof(info.st_mtim))) {
-		load_file(file, found, name);
-		file->info = info;
-	}
-
-	close(found);
-	return file->module;
-}
-
-static void find_symbol(struct user_frame *frame, Dwfl_Module *module, bool is_return)
-{
-	Dwarf_Addr bias;
-	Elf *elf = dwfl_module_getelf(module, &bias);
-	GElf_Phdr segment;
-
-	for (int i = 0; elf && gelf_getphdr(elf, i, &segment); i++) {
-		__u64 within = frame->file_offset - segment.p_offset;
-		GElf_Off offset = 0;
-		GElf_Sym symbol;
-
-		if (segment.p_type != PT_LOAD || within >= segment.p_filesz)
-			continue;
-
-		/* A call that never returns can be the last instruction of its function. */
-		frame->symbol = dwfl_module_addrinfo(module,
-						     bias + segment.p_vaddr + within - is_return,
-						     &offset, &symbol, NULL, NULL, NULL);
-		frame->offset = offset + is_return;
-		if (frame->symbol && offset >= symbol.st_size)
-			frame->symbol = NULL;
+	if (!mappings_find(&mapping, event, frame->address) || !mapping.name)
 		return;
-	}
+
+	frame->file = mapping.name;
+	frame->file_offset = frame->address - mapping.start + mapping.offset;
+	if (mapping.object &&
+	    elf_offset_to_linked(object_elf(mapping.object), frame->file_offset, &frame->linked))
+		frame->object = mapping.object;
 }
 
-/* Describe entry @i of @stack. Return false past the last. @frame is valid until the next call. */
+void user_describe(struct user_frame *frame, const struct event *event, __u64 address)
+{
+	const struct user_frame *saved = is_report() ? saved_place(address) : NULL;
+
+	*frame = saved ? *saved : (struct user_frame){ .address = address };
+	if (!is_report() && address && !is_kernel_address(address))
+		describe_live(frame, event);
+
+	/* The machine that reads a capture may have the symbols that the other one lacked. */
+	if (frame->object && !frame->symbol)
+		find_symbol(frame);
+}
+
+/* Describe entry @i of @stack. Return false past the last. */
 bool user_find(struct user_frame *frame, const struct event *event, const struct user_stack *stack,
 	       unsigned int i)
 {
-	struct mapping mapping;
-	Dwfl_Module *module;
-	static char *name;
-
-	if (i >= MAX_USER_FRAMES || !stack->frames[i])
+	if (i >= MAX_USER_FRAMES || (!stack->frames[i] && (i || !stack->frames[1])))
 		return false;
 
-	free(name);
-	name = find_mapping(&mapping, maps_of(event), stack->frames[i]);
-	*frame = (struct user_frame){ .address = stack->frames[i], .file = name };
-	if (!name)
-		return true;
-
-	frame->file_offset = frame->address - mapping.start + mapping.offset;
-	module = *name == '/' ? module_of(event->pid, &mapping, name) : NULL;
-	if (module)
-		find_symbol(frame, module, i);
+	/* A call that never returns can be the last instruction of its function. */
+	user_describe(frame, event, stack->frames[i] - !!i);
+	frame->is_return = i;
+	frame->address += frame->is_return;
+	frame->file_offset += frame->is_return;
+	frame->offset += frame->is_return;
 	return true;
+}
+
+/* For a return address, these are the lines of the call. They are valid until the next call. */
+const struct place *user_lines(const struct user_frame *frame)
+{
+	static const struct place nowhere;
+
+	return frame->object ? lines_find_in(frame->object, frame->linked) : &nowhere;
+}
+
+/* Return a number that is the same for this instruction in every process. */
+__u64 user_digest(const struct event *event, __u64 address)
+{
+	struct user_frame frame;
+
+	user_describe(&frame, event, address);
+	if (!frame.file)
+		return address;
+
+	return mix(frame.object ? (uintptr_t)frame.object : (uintptr_t)frame.file,
+		   frame.file_offset);
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Helpers for memory, strings and small files. */
 #include <fnmatch.h>
+#include <pthread.h>
+#include <search.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -99,6 +101,38 @@ bool glob_matches(const char *glob, const char *name)
 	return !fnmatch(glob, name, FNM_CASEFOLD);
 }
 
+static int by_text(const void *a, const void *b)
+{
+	return strcmp(a, b);
+}
+
+/* Return a copy of @text that stays valid. Equal texts share one, which must not be changed. */
+char *intern(const char *text)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	static void *texts;
+	char **found, *copy;
+
+	pthread_mutex_lock(&lock);
+	found = tfind(text, &texts, by_text) ?:
+		checked(tsearch(checked(strdup(text)), &texts, by_text));
+	copy = *found;
+	pthread_mutex_unlock(&lock);
+	return copy;
+}
+
+/* The result stays valid. */
+const char *to_hex(const void *bytes, size_t size)
+{
+	char *hex = checked(calloc(size + 1, 2)), *lasting;
+
+	for (size_t i = 0; i < size; i++)
+		sprintf(hex + 2 * i, "%02x", ((const __u8 *)bytes)[i]);
+	lasting = intern(hex);
+	free(hex);
+	return lasting;
+}
+
 void strings_add(struct strings *strings, const char *text)
 {
 	strings->items = grow(strings->items, strings->nr, sizeof(*strings->items));
@@ -150,19 +184,30 @@ void strings_free(struct strings *strings)
 	strings->items = NULL;
 }
 
-/* This is the clock of bpf_ktime_get_ns(). */
-__u64 now_ns(void)
+__u64 clock_ns(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+	clock_gettime(clock, &now);
+	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}
+
+/* This is the clock of bpf_ktime_get_ns(). */
+__u64 now_ns(void)
+{
+	return clock_ns(CLOCK_MONOTONIC);
 }
 
 /* Compare two elements that each start with a string pointer, for qsort() and bsearch(). */
 int by_string(const void *a, const void *b)
 {
 	return strcmp(*(const char * const *)a, *(const char * const *)b);
+}
+
+/* Do the same for elements that each start with a __u64. */
+int by_u64(const void *a, const void *b)
+{
+	return (*(const __u64 *)a > *(const __u64 *)b) - (*(const __u64 *)a < *(const __u64 *)b);
 }
 
 /* Add @word to a 64-bit digest, with one round of the mixer of SplitMix64. */

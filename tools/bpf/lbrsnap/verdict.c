@@ -17,6 +17,7 @@
 
 /* The verdict is one of this many latest failures. */
 #define MAX_RECENT	256
+#define MAX_CRASHES	100
 
 #define MIN_NAME_LENGTH	3
 #define FIRST_RESTART	512
@@ -42,6 +43,9 @@ static size_t nr_groups;
 static void *tree;
 static __u64 nr_failures, nr_ungrouped;
 static struct recent recents[MAX_RECENT];
+static struct strings crashes;
+static __u64 nr_crashes;
+static int status_of_crash;
 
 typedef void printer_t(FILE *out, const struct failure *failure, const struct diagnosis *diagnosis);
 
@@ -117,6 +121,23 @@ void verdict_add(const struct failure *failure, const struct diagnosis *diagnosi
 	group->count++;
 	if (options->command && diagnosis->digest != group->digest)
 		recent->diagnosis = to_text(print_diagnosis, failure, diagnosis);
+}
+
+void verdict_add_crash(const struct crash *crash)
+{
+	char *text;
+	size_t size;
+	FILE *out = checked(open_memstream(&text, &size));
+
+	print_crash_text(out, crash);
+	checked(fclose(out) ? NULL : text);
+	if (!options->command)
+		puts(text);
+	else if (nr_crashes++ < MAX_CRASHES)
+		strings_add(&crashes, text);
+
+	status_of_crash = 128 + (crash->fatal_signal ?: crash->signal);
+	free(text);
 }
 
 static struct recent *recent_at(__u64 age)
@@ -220,10 +241,19 @@ static void print_counts(void)
 			printf("%llu times in all: %s\n", groups[i]->count, groups[i]->call);
 }
 
+static void print_crashes(bool has_failures)
+{
+	for (size_t i = 0; i < crashes.nr; i++)
+		printf("%s%s", i || has_failures ? "\n" : "", crashes.items[i]);
+	if (nr_crashes > crashes.nr)
+		complain("%llu more crashes followed. --json shows all.", nr_crashes - crashes.nr);
+}
+
 /* @status is the command's. The verdict comes last, where the eye falls in a terminal. */
 void verdict_print(int status)
 {
-	const struct recent *verdict = status ? pick() : NULL;
+	bool has_crashed = status && status == status_of_crash;
+	const struct recent *verdict = status && !has_crashed ? pick() : NULL;
 	bool has_others = false;
 
 	if (nr_ungrouped)
@@ -237,9 +267,10 @@ void verdict_print(int status)
 	for (size_t i = 0; i < nr_groups; i++) {
 		if (verdict && verdict->group == groups[i])
 			continue;
-		if (verdict && !has_others)
-			puts("Other failures, probably harmless:");
-		print_group(groups[i], verdict && !options->path);
+		if ((verdict || has_crashed) && !has_others)
+			puts(verdict ? "Other failures, probably harmless:" :
+				       "The system calls that failed before the crash:");
+		print_group(groups[i], (verdict || has_crashed) && !options->path);
 		has_others = true;
 	}
 
@@ -250,8 +281,9 @@ void verdict_print(int status)
 		if (verdict->group->count > 1)
 			printf("  (%llu times with this cause)", verdict->group->count);
 		printf("\n%s", verdict->diagnosis ?: verdict->group->diagnosis);
-	} else if (status && nr_groups) {
+	} else if (status && nr_groups && !nr_crashes) {
 		complain("the command ended with status %d, but none of these stands out as why",
 			 status);
 	}
+	print_crashes(nr_groups);
 }

@@ -3,8 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "options.h"
-#include "targets.h"
+#include "saved.h"
 #include "bpftrace/lbr/owners.h"
 
 /* The starts of the functions, in ascending order */
@@ -58,11 +57,6 @@ static void add(const struct symbol *symbol)
 
 	watched = grow(watched, nr_watched, sizeof(*watched));
 	watched[nr_watched++] = symbol->start;
-}
-
-static int by_address(const void *a, const void *b)
-{
-	return (*(const __u64 *)a > *(const __u64 *)b) - (*(const __u64 *)a < *(const __u64 *)b);
 }
 
 /* Before Linux 6.5 ftrace lists only names, so leave out those that several functions share. */
@@ -119,7 +113,7 @@ const __u64 *watched_choose(size_t *nr)
 	if (has_list)
 		add_by_name();
 	if (nr_watched)
-		qsort(watched, nr_watched, sizeof(*watched), by_address);
+		qsort(watched, nr_watched, sizeof(*watched), by_u64);
 
 	free(has_list);
 	free(text);
@@ -135,5 +129,10 @@ void watched_forget(void)
 
 bool function_is_watched(__u64 start)
 {
-	return nr_watched && bsearch(&start, watched, nr_watched, sizeof(start), by_address);
+	const struct saved_symbol *saved = is_report() ? saved_entry_at(start) : NULL;
+
+	if (saved)
+		return saved->is_watched && saved->symbol.start == start;
+
+	return nr_watched && bsearch(&start, watched, nr_watched, sizeof(start), by_u64);
 }

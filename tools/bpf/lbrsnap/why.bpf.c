@@ -45,6 +45,18 @@ bool is_waiting;
 /* The number of recorded calls whose thread ID falls into each bucket */
 __u32 recording[NR_BUCKETS];
 
+/* The verifier restricts what can be done with a pointer, but not once it is read back. */
+static __always_inline __u64 my_registers(void)
+{
+	long pointer = bpf_task_pt_regs(bpf_get_current_task_btf());
+	__u64 number = 0;
+
+	bpf_probe_read_kernel(&number, sizeof(number), &pointer);
+	return number;
+}
+
+#include "crash.bpf.h"
+
 /*
  * A task switch is a gap anyway, and its hundreds of calls would take most of the room of a
  * task that sleeps. So of the scheduler's callees, record only those that it calls itself.
@@ -300,16 +312,6 @@ static __always_inline void handle_exit(__u64 registers, __s64 result)
 		send(&regs, has_failed ? error : 0, nr_chunks, registers, shortfall);
 }
 
-/* The verifier restricts what can be done with a pointer, but not once it is read back. */
-static __always_inline __u64 my_registers(void)
-{
-	long pointer = bpf_task_pt_regs(bpf_get_current_task_btf());
-	__u64 number = 0;
-
-	bpf_probe_read_kernel(&number, sizeof(number), &pointer);
-	return number;
-}
-
 /*
  * A raw tracepoint's program can be preempted here in Linux 7.3, and then misses the calls of
  * all other tasks on its CPU. These programs cannot. They return 1 to let perf see the hit too.
@@ -348,6 +350,7 @@ SEC("raw_tp/sched_process_exit")
 int on_last_call(__u64 *args)
 {
 	forget(args[0]);
+	forget_passages(args[0]);
 	return 0;
 }
 

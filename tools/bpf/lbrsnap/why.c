@@ -7,17 +7,10 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "capture.h"
-#include "options.h"
 #include "print.h"
+#include "saved.h"
 
 static struct command command;
-static __u64 nr_failures;
-
-static bool have_enough(void)
-{
-	return options->count && nr_failures >= options->count;
-}
 
 /* The tool's own child tries each directory of PATH before it becomes the command. */
 static bool is_search_for_command(const struct failure *failure)
@@ -31,41 +24,58 @@ static bool is_search_for_command(const struct failure *failure)
 
 static void on_report(const struct failure *failure, const void *pieces, size_t size)
 {
-	const struct diagnosis *diagnosis;
+	if (!is_search_for_command(failure))
+		show_failure(failure, pieces, size);
+}
 
-	if (failure->report == REPORT_COMPLAINT) {
-		verdict_note_complaint(failure);
-		return;
-	}
-	if (have_enough() || is_search_for_command(failure))
-		return;
-
-	nr_failures++;
-	diagnosis = failure_diagnose(failure, pieces, size);
-	if (options->json)
-		print_failure_json(stdout, failure, diagnosis);
-	else
-		verdict_add(failure, diagnosis);
+/* Whoever asks for certain system calls or errors gets only those. */
+static bool wants_crashes(void)
+{
+	return !options->targets.nr && !options->by_error;
 }
 
 /*
- * Without an early stop, the branches of a probe on every function leave nothing of the
- * kernel's in the ring. The probes alone still show which function made the error.
+ * Return the filter for the LBR, or 0 if it is of no use. Without an early stop, the branches
+ * of a probe on every function leave nothing of the kernel's in the ring. The probes alone
+ * still show which function made the error, and the LBR is then free to follow the program.
  */
-static bool can_read_branches(void)
+static __u64 choose_filter(void)
 {
-	struct status status;
+	__u64 for_crashes = wants_crashes() ? USER_FILTER : 0;
+	struct lbrsnap_status status;
 	char *cause = try_snapshot(&status);
 
-	if (cause)
+	if (cause) {
 		complain("going on without branches, so a cause may stay open. %s", cause);
-	else if (!kernel_stops_early())
-		complain("going on without branches, so a cause may stay open. %s",
-			 options->no_early ? "The probes overwrite them with --no-early." :
-			 "The probes overwrite them unless the kernel has the lbrsnap series.");
+		free(cause);
+		return 0;
+	}
+	if (options->filter == USER_FILTER)
+		return for_crashes;
+	if (kernel_stops_early())
+		return DEFAULT_FILTER | for_crashes;
 
-	free(cause);
-	return !cause && kernel_stops_early();
+	complain("going on without branches, so a cause may stay open. %s",
+		 options->no_early ? "The probes overwrite them with --no-early." :
+		 "The probes overwrite them unless the kernel has the lbrsnap series.");
+	return for_crashes;
+}
+
+/* The user's branches are only an extra, so do without them if another tracer is in the way. */
+static __u64 settle_filter(__u64 filter)
+{
+	int err;
+
+	lbr_choose_filter(filter);
+	err = filter & PERF_SAMPLE_BRANCH_USER ? lbr_arm_task(0) : 0;
+	lbr_disarm();
+	if (err) {
+		complain("another LBR user has set the filter, so a crash will have no branches");
+		filter = filter & PERF_SAMPLE_BRANCH_KERNEL ? DEFAULT_FILTER : 0;
+		lbr_choose_filter(filter);
+	}
+
+	return filter;
 }
 
 static int arm_threads(pid_t pid)
@@ -108,7 +118,11 @@ static int check_syscalls(void)
 
 static int start(void)
 {
-	bool reads;
+	struct recording recording = {
+		.command_pid = options->command ? command.pid : 0,
+		.on_failure = on_report,
+		.on_crash = wants_crashes() ? show_crash : NULL,
+	};
 	int err;
 
 	code_catch_up();
@@ -119,9 +133,16 @@ static int start(void)
 	if (err)
 		return err;
 
-	reads = can_read_branches();
-	err = recorder_load(options->command ? command.pid : 0, reads, on_report);
-	return err ?: reads ? check_arming(arm()) : 0;
+	if (wants_crashes())
+		mappings_watch(recording.command_pid);
+
+	save_warnings(true);
+	recording.filter = settle_filter(choose_filter());
+	err = recorder_load(&recording);
+	save_warnings(false);
+
+	err = err ?: recording.filter ? check_arming(arm()) : 0;
+	return err ?: save_start();
 }
 
 int why(void)
@@ -129,29 +150,31 @@ int why(void)
 	struct session session = {
 		.run = recorder_run,
 		.consume = recorder_consume,
-		.has_enough = have_enough,
+		.has_enough = show_has_enough,
 		.count_followed = recorder_count_followed,
 	};
 	bool has_losses = false;
 	int err, status;
 
 	err = command_prepare(&command, options->command);
+	err = err ?: save_open();
 	err = err ?: start();
 	if (!err) {
 		session.fd = recorder_fd();
 		err = session_run(&session, &command);
+		save_warnings(true);
 		has_losses = recorder_report_losses();
+		save_warnings(false);
 	}
 
 	recorder_unload();
 	lbr_disarm();
 	status = command_finish(&command);
-	if (err)
+	if (save_finish(err ? -1 : status) || err)
 		return EXIT_TOOL_FAILED;
 
-	if (!options->json)
-		verdict_print(status);
-	if (!nr_failures && !has_losses)
+	show_end(WHY, status);
+	if (!shown()->nr_calls && !shown()->nr_crashes && !has_losses)
 		complain(options->by_error || options->targets.nr ? "no failure matched" :
 								     "no system call failed");
 	tasks_report_left_running(session.nr_left_running);

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Find the callers in a copy of a crashed thread's stack, from the objects' unwind tables.
+ * abort() runs so much of the C library that the branches alone may not reach its caller.
+ */
+#include <dwarf.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "user.h"
+
+/* These are DWARF's numbers for the registers. */
+enum { DWARF_BP = 6, DWARF_SP = 7, DWARF_IP = 16 };
+
+/* The longest call instruction without prefixes */
+#define MAX_CALL_SIZE	8
+
+static bool read_word(const struct thread *start, __u64 address, __u64 *word)
+{
+	if (address - start->sp > start->size - sizeof(*word))
+		return false;
+
+	memcpy(word, start->memory + (address - start->sp), sizeof(*word));
+	return true;
+}
+
+/* Set @value if the function has saved the register @number. Return false if it is lost. */
+static bool restore(Dwarf_Frame *rules, int number, const struct thread *start, __u64 frame,
+		    __u64 *value)
+{
+	Dwarf_Op room[3], *ops;
+	size_t nr;
+
+	if (dwarf_frame_register(rules, number, room, &ops, &nr))
+		return false;
+	if (!nr)
+		return number != DWARF_IP;
+
+	return nr == 2 && ops[0].atom == DW_OP_call_frame_cfa && ops[1].atom == DW_OP_plus_uconst &&
+	       read_word(start, frame + ops[1].number, value);
+}
+
+/* Compilers address a frame from one of two registers. Other rules end the walk. */
+static bool apply(Dwarf_Frame *rules, struct thread *thread, const struct thread *start)
+{
+	Dwarf_Op *ops;
+	__u64 frame;
+	size_t nr;
+
+	if (dwarf_frame_cfa(rules, &ops, &nr) || nr != 1 || ops->atom != DW_OP_bregx ||
+	    (ops->number != DWARF_SP && ops->number != DWARF_BP))
+		return false;
+
+	frame = (ops->number == DWARF_SP ? thread->sp : thread->bp) + ops->number2;
+	if (frame <= thread->sp)
+		return false;
+
+	thread->sp = frame;
+	return restore(rules, DWARF_IP, start, frame, &thread->ip) &&
+	       restore(rules, DWARF_BP, start, frame, &thread->bp);
+}
+
+static bool step(struct thread *thread, const struct thread *start, const struct user_frame *frame)
+{
+	Dwarf_Frame *rules = NULL;
+	Dwarf_Addr bias;
+	Dwarf_CFI *table = dwfl_module_eh_cfi(object_module(frame->object), &bias);
+	bool has_caller = table && !dwarf_cfi_addrframe(table, frame->linked - bias, &rules) &&
+			  apply(rules, thread, start);
+
+	free(rules);
+	return has_caller;
+}
+
+/* After a call of a bad address, only the last branch shows that the stack has a caller on top. */
+static bool leave_bad_call(struct thread *thread, const struct event *event)
+{
+	__u64 top;
+
+	if (!event->nr_records || event->records->to != thread->ip ||
+	    !read_word(thread, thread->sp, &top) || top - event->records->from > MAX_CALL_SIZE)
+		return false;
+
+	thread->ip = top;
+	thread->sp += sizeof(top);
+	return true;
+}
+
+/* Fill in the empty @stack. Its first entry is the thread's own address, which may be 0. */
+void unwind(struct user_stack *stack, const struct event *event, struct thread thread)
+{
+	const struct thread start = thread;
+	struct user_frame frame;
+
+	for (unsigned int i = 0; i < MAX_USER_FRAMES; i++) {
+		stack->frames[i] = thread.ip;
+		user_describe(&frame, event, thread.ip - !!i);
+		if (!start.size)
+			break;
+		if (frame.object ? !step(&thread, &start, &frame) :
+				   i || !leave_bad_call(&thread, event))
+			break;
+	}
+}
