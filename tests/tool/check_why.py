@@ -6,17 +6,13 @@ import json
 import re
 from pathlib import Path
 
+from capture_file import check, differences, report
+
 SHAPES = Path(__file__).with_name("module").joinpath("lbr_shapes.c").read_text().splitlines()
 
 
 def read(name):
     return [json.loads(line) for line in open(f"/share/{name}.json")]
-
-
-def check(name, is_ok, evidence):
-    print("ok" if is_ok else "not ok", name)
-    if not is_ok:
-        print("   ", str(evidence)[:3000])
 
 
 def places(call):
@@ -139,6 +135,12 @@ def check_paths():
                   parts[0] == truth[:len(parts[0])], evidence)
 
 
+def check_report():
+    result = report("--json", "--vmlinux", "/build/vmlinux", "/share/cases.lbr")
+    calls = [json.loads(line) for line in result.stdout.splitlines()]
+    check("a report explains every case as the live run did", calls == read("cases"), differences(calls, read("cases")))
+
+
 def check_manual():
     page = Path("/repo/tools/bpf/lbrsnap/lbrsnap.8").read_text()
     schema = page.split(".SH JSON")[1].split(".SS ")[1]
@@ -152,3 +154,4 @@ def check_manual():
 check_kinds()
 check_paths()
 check_manual()
+check_report()

@@ -23,10 +23,11 @@ mk() { make -s -C "$tmp/my clone" "$@"; }
 has_everything() {
 	gives 0 '^Usage: lbrsnap why' "$1/bin/lbrsnap" --help
 	gives 0 'LBRSNAP\(8\)' mandoc "$1"/share/man/man8/lbrsnap.8*
+	gives 0 'LBRSNAP-CAPTURE\(5\)' mandoc "$1"/share/man/man5/lbrsnap-capture.5*
 	diff -r "$1/include" /repo/tools/bpf/lbrsnap/include
 	diff -r "$1/share/lbrsnap/example/lbrsnap/" "$1/include/lbrsnap"
 	diff -r "$1/share/lbrsnap/lbr" /repo/tools/bpf/lbrsnap/bpftrace/lbr
-	[ "$(find "$1/share/lbrsnap" -maxdepth 1 -name '*.bt' | wc -l)" = 3 ]
+	[ "$(find "$1/share/lbrsnap" -maxdepth 1 -name '*.bt' | wc -l)" = 4 ]
 	[ -e "$1/share/bash-completion/completions/lbrsnap" ]
 }
 

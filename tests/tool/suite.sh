@@ -8,9 +8,16 @@
 
 here=/repo/tests/tool
 
-debuginfo() {
+make_share() {
 	SHARE=$(mktemp -d "$CACHE/share.XXXXXX")
 	trap 'rm -rf "$SHARE"' EXIT
+}
+
+# Python must leave no compiled modules in the checkout.
+with_tool() { in_root env PATH=/base/bin:/usr/bin PYTHONDONTWRITEBYTECODE=1 "$@"; }
+
+debuginfo() {
+	make_share
 	# shellcheck disable=SC2016 # The shell in the toolchain expands this script.
 	in_root sh -ec 'mkdir -p /usr/lib/debug; cd /share
 		strip --strip-debug -o stripped /build/vmlinux
@@ -34,8 +41,7 @@ causes() {
 }
 
 choices() {
-	SHARE=$(mktemp -d "$CACHE/share.XXXXXX")
-	trap 'rm -rf "$SHARE"' EXIT
+	make_share
 	build_modules
 	in_guest $here/choices.sh
 	in_root $here/check_details.py
@@ -46,8 +52,7 @@ choices() {
 why() {
 	local goal=named
 	[[ $CPU != none && $KERNEL != stock ]] || goal=listed
-	SHARE=$(mktemp -d "$CACHE/share.XXXXXX")
-	trap 'rm -rf "$SHARE"' EXIT
+	make_share
 	build_modules
 	in_root make -s -C /repo/tests/failures O=/share
 	in_guest "$here/why.sh ${1:-}"
@@ -55,7 +60,33 @@ why() {
 	[ -z "${1:-}" ] || return 0
 	# The model's log has no room for a traced interrupt, so those must be rare.
 	INSTRUCTION_CLOCK=1 in_guest "$here/why.sh paths"
-	in_root $here/check_why.py
+	with_tool $here/check_why.py
+}
+
+# programs [all]
+# In a ring of 16 records, the kernel's way to its first hook may leave a program none.
+programs() {
+	local shared=yes
+	[ "$CPU" != zen4 ] || shared=no
+	make_share
+	in_root make -s -C $here/programs O=/share
+	in_guest "$here/programs.sh ${1:-}"
+	with_tool $here/check_programs.py $shared
+}
+
+captures() {
+	make_share
+	build_modules
+	in_guest $here/captures.sh
+	with_tool $here/check_captures.py
+}
+
+# stored NR_MUTANTS
+stored() {
+	mkdir -p "$WORK/sanitized"
+	in_root flock /base/sanitized.lock make -s -C /repo/tools/bpf/lbrsnap OUTPUT=/base/sanitized/ \
+		CFLAGS='-g -fsanitize=address,undefined -fno-sanitize-recover=all'
+	with_tool $here/stored.py /base/sanitized/lbrsnap "$1"
 }
 
 crowd() {
@@ -81,7 +112,10 @@ other_machines() {
 }
 
 case $1 in
-debuginfo | causes | choices | why | crowd | bpftrace) "$1" ;;
+debuginfo | causes | choices | why | programs | captures | crowd | bpftrace) "$1" ;;
+all-programs) programs all ;;
+stored) stored 600 ;;
+fuzz) stored 20000 ;;
 score) why cases ;;
 machines) other_machines ;;
 old) in_guest "$here/cpu.sh old $KERNEL" ;;

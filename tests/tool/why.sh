@@ -16,7 +16,7 @@ insmod $modules/lbr_shapes.ko
 
 # shellcheck disable=SC2016 # The traced shell expands this command.
 cases() {
-	lbrsnap why --json -- sh -ec 'for table in /repo/tests/failures/*.tsv; do
+	lbrsnap why --json -o /share/cases.lbr -- sh -ec 'for table in /repo/tests/failures/*.tsv; do
 		/share/$(basename $table .tsv); done' >/share/cases.json
 }
 check "every case fails as it should" cases

@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Take captures apart and put them together as lbrsnap-capture(5) says, and run lbrsnap report."""
+import os
+import struct
+import subprocess
+import zlib
+
+HEADER = b"lbrsnap capture\n" + struct.pack("<I", 1)
+
+
+def check(name, is_ok, evidence):
+    print("ok" if is_ok else "not ok", name)
+    if not is_ok:
+        print("   ", str(evidence)[-3000:])
+
+
+def differences(one, other, where=""):
+    """Return the innermost parts in which two values of JSON differ."""
+    if isinstance(one, dict) and isinstance(other, dict) and one.keys() == other.keys():
+        return [found for key in one for found in differences(one[key], other[key], f"{where}.{key}")]
+    if isinstance(one, list) and isinstance(other, list) and len(one) == len(other):
+        return [found for i, pair in enumerate(zip(one, other)) for found in differences(*pair, f"{where}[{i}]")]
+    return [] if one == other else [(where, str(one)[:200], str(other)[:200])]
+
+
+def blocks(data):
+    """Return the type and the data of each block."""
+    found, at = [], len(HEADER)
+    while at < len(data):
+        kind, size = struct.unpack_from("<II", data, at)
+        found.append((kind, data[at + 16:at + 16 + size]))
+        at += 16 + size
+    return found
+
+
+def seal(parts):
+    """Return a capture with these blocks, and with the right checksums."""
+    pieces, checksum = [HEADER], 0
+    for kind, data in parts:
+        start = struct.pack("<III", kind, len(data), zlib.crc32(data))
+        checksum = zlib.crc32(start, checksum)
+        pieces += [start, struct.pack("<I", checksum), data]
+    return b"".join(pieces)
+
+
+def report(*options, stdin=b"", tool="lbrsnap", wrapper=(), **environment):
+    result = subprocess.run([*wrapper, tool, "report", *options], input=stdin, capture_output=True, timeout=120,
+                            env={**os.environ, **environment}, check=False)
+    result.stdout, result.stderr = (text.decode("latin-1") for text in (result.stdout, result.stderr))
+    return result

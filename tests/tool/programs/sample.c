@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * sample [forking] WORD...
+ * Parse each WORD, or do first what it names. With "forking", a child does so for each.
+ */
+#include <assert.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "sample.h"
+
+static FUNCTION int parse(const char *text, double scale, long limit)
+{
+	if (__builtin_expect(*text == '-', 0)) {	/* negative */
+		KEEP(1);
+		return -22;
+	}
+	if (__builtin_expect(*text > '0' + limit, 0)) {	/* no digit */
+		KEEP(2);
+		return -2;
+	}
+	return (*text - '0') * scale;
+}
+
+static FUNCTION int forward(int number)
+{
+	return library_check(number);
+}
+
+static FUNCTION const char *find(const char *text)
+{
+	return *text == '7' ? text : NULL;
+}
+
+static void (*volatile callback)(void);
+
+static FUNCTION void call_null(void)
+{
+	callback();					/* the call */
+	KEEP(1);
+}
+
+/* This overwrites its own return address, and those of its callers. */
+static FUNCTION void overwrite_stack(int byte)
+{
+	volatile char *frame = __builtin_frame_address(0);
+
+	for (int i = 0; i < 128; i++)
+		frame[i] = byte;
+}							/* the return */
+
+static FUNCTION void smash(void)
+{
+	overwrite_stack('A');
+	KEEP(1);
+}
+
+static FUNCTION void run_illegal(void)
+{
+	__builtin_trap();				/* the trap */
+}
+
+static FUNCTION void fail_assertion(void)
+{
+	close(STDERR_FILENO);
+	assert(callback);				/* the assertion */
+}
+
+static FUNCTION void store_null(void)
+{
+	library_store(NULL, 1);				/* the bad pointer */
+	KEEP(1);
+}
+
+static void abort_now(int signal __attribute__((unused)))
+{
+	abort();
+}
+
+static void catch_and_abort(void)
+{
+	signal(SIGSEGV, abort_now);
+	store_null();
+}
+
+static void give_up(int number)
+{
+	signal(number, SIG_DFL);
+}
+
+static void catch_and_return(void)
+{
+	signal(SIGSEGV, give_up);
+	call_null();
+}
+
+static void carry_on(int signal __attribute__((unused)))
+{
+}
+
+static void survive(void)
+{
+	signal(SIGABRT, carry_on);
+	raise(SIGABRT);
+}
+
+/* This makes more mappings than the tool remembers. */
+static void churn(void)
+{
+	for (int i = 0; i < 70000; i++)
+		munmap(mmap(NULL, 1, PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1);
+}
+
+static void spin(void)
+{
+	while (!callback)
+		;
+}
+
+static void *start_thread(void *argument)
+{
+	run_illegal();
+	return argument;
+}
+
+static void crash_in_thread(void)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, start_thread, NULL);
+	pthread_join(thread, NULL);
+}
+
+static const struct {
+	const char *name;
+	void (*run)(void);
+} crashes[] = {
+	{ "null-call", call_null }, { "smash", smash }, { "illegal", run_illegal },
+	{ "assert", fail_assertion }, { "null-store", store_null },
+	{ "catch-abort", catch_and_abort }, { "catch-return", catch_and_return },
+	{ "survive", survive }, { "thread", crash_in_thread }, { "spin", spin },
+	{ "churn", churn },
+};
+
+int main(int argc, char **argv)
+{
+	int forks = argc > 1 && !strcmp(argv[1], "forking");
+
+	for (int i = 1 + forks; i < argc; i++) {
+		if (forks && fork()) {
+			wait(NULL);
+			continue;
+		}
+
+		for (size_t j = 0; j < sizeof(crashes) / sizeof(*crashes); j++) {
+			if (!strcmp(argv[i], crashes[j].name)) {
+				prctl(PR_SET_NAME, argv[i]);
+				crashes[j].run();	/* the choice */
+			}
+		}
+
+		forward(parse(argv[i], 2, 9));		/* the parsing */
+		find(argv[i]);
+		if (forks)
+			break;
+	}
+
+	return 0;
+}
