@@ -30,7 +30,7 @@ check "kernel-deb refuses an unknown release" refuses kernel-deb 'Choose from: 1
 check "kernel-deb refuses a place that it cannot write to" refuses kernel-deb 'with O=DIR' O=/dev/null/x
 check "hwtest-image refuses a place that it cannot write to" refuses hwtest-image 'with O=DIR' \
 	BASE="${BASES[0]}" O=/dev/null/x
-check "hwtest-image refuses a base without stock snapshots" refuses hwtest-image 'newer BASE' BASE=5.10
+check "hwtest-image refuses a base without stock snapshots" refuses hwtest-image 'newer BASE' BASE="${BASES[-1]}"
 
 # reads PATH FILTER...
 reads() {

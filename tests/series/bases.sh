@@ -18,7 +18,7 @@ check "every base has the same facts, and each is explained" same_facts
 
 names_no_base() {
 	cd "$REPO"
-	grep -rnwF "$(printf '%s\n' "${BASES[@]}")" Makefile bench harness tests |
+	grep -IrnwF "$(printf '%s\n' "${BASES[@]}")" Makefile bench harness tests |
 		lacks -v '^[^:]*:[0-9]*:\s*(#|/?\*)|^harness/series/cover.txt'
 }
 check "no script or test names a base" names_no_base
