@@ -302,10 +302,10 @@ bool mappings_find(struct mapping *mapping, const struct event *event, __u64 add
 		caught_up_at = now_ns();
 		catch_up();
 	}
-	if (buffer) {
+	if (buffer)
 		change = find_mapping(event->pid, event->time, address);
+	if (buffer && !change)
 		restart = find_latest(event->pid, ~0ULL, address, 1 << FORKED | 1 << EXECUTED);
-	}
 
 	if (change && (!change->mapping.object || change->mapping.object->fd < 0))
 		change->mapping.object = maps_open_object(&change->mapping, event->pid, false);
