@@ -87,9 +87,13 @@ arms_new_cpus() {
 }
 check "hold arms a CPU each time it comes online" arms_new_cpus
 
+# Linux wipes the LBR at a task switch, so a call that is preempted near its end has fewer records.
+# The tests that count the records of one single call run at a priority that rules this out.
+unpreempted() { chrt --fifo 99 "$@"; }
+
 runs_example() {
 	[ "$(cat /repo/tools/bpf/lbrsnap/example/*.c | wc -l)" -lt 70 ]
-	[ "$(lbr-snapshot | grep -cE '^[0-9a-f]+ -> ffff[0-9a-f]{12}$')" = 32 ]
+	[ "$(unpreempted lbr-snapshot | grep -cE '^[0-9a-f]+ -> ffff[0-9a-f]{12}$')" = 32 ]
 }
 check "the libbpf example is short, and gets every record" runs_example
 
@@ -100,10 +104,11 @@ check "the example arms the LBR on a kernel like 6.8" gives 0 ' -> ' pretending 
 
 # headers STEP...
 # Take the steps that headers.c describes. The BPF object is the same for every kernel.
-headers() { lbr-headers "$(command -v lbr-headers).bpf.o" "$@"; }
+object=$(command -v lbr-headers).bpf.o
+headers() { lbr-headers "$object" "$@"; }
 
 fits_the_kernel() {
-	headers arm on=0 disarm off=0 arm-calls on=1 | tee out
+	unpreempted lbr-headers "$object" arm on=0 disarm off=0 arm-calls on=1 | tee out
 	if stops_early; then
 		sed -n 1p out | grep -x 'has 111, reason 0, depth 32, filter 0xa, flags 2, 32 records'
 		sed -n 2p out | grep -x 'has 111, reason 2, depth 32, filter 0, flags 0, 0 records'
