@@ -87,8 +87,11 @@ stock_selftests() { run_selftests /hwtest/stock | awk '/^(#[0-9]|Summary)/ && !s
 
 # The selftests come last, because they are the most likely to stop the machine.
 test_kernel() {
-	# Firmware often causes warnings at boot, and those say nothing about the series.
+	# Firmware often causes warnings at boot, so those are shown, but are no failure.
+	{ kernel_warnings 0 | grep -v ^FAILED || echo "There were none."; } >"/state/$1 boot warnings"
 	dmesg --clear
+	rearm_warnings
+	run_step "$1 doctor" lbrsnap doctor
 	if has_lbr; then
 		run_step "$1 counts" count
 		run_step "$1 timings" run_cycles lbr-bench

@@ -42,9 +42,7 @@ examine_machine() {
 	{
 		describe_machine
 		echo "$(grep -c ^processor /proc/cpuinfo) CPUs, booted with: $(</proc/cmdline)"
-		dmesg -t | grep -E '^Performance Events|PMU driver|unchecked MSR'
-		echo
-		lbrsnap doctor 2>&1
+		dmesg -t | grep -E '^Performance Events|PMU driver'
 	} >/state/machine
 }
 
@@ -65,6 +63,7 @@ write_summary() {
 		echo "Selftests, $kernel: $(sed -n 's/^Summary: //p' "/state/$kernel selftests" 2>/dev/null |
 			grep . || echo no result)"
 	done
+	echo "In a pair such as 2/9, the first number counts tests and the second subtests."
 	! has_lbr || echo "Many selftests must fail on the stock kernel, which lacks what they test."
 	compare summary
 	for file in /state/{patched,stock}\ *; do
@@ -83,12 +82,14 @@ write_report() {
 	printf 'lbrsnap hardware report\n%s\n\n== Summary\n' "$(</hwtest/version)"
 	write_summary
 	section Machine machine
+	for kernel in patched stock; do section "lbrsnap doctor, $kernel" "$kernel doctor"; done
 	compare tables
 	for kernel in stock patched; do
 		grep -sv $'\t' "/state/$kernel counts" | sed "s/^/$kernel counts: /"
 	done
 	for kernel in stock patched; do section "Timings, $kernel" "$kernel timings"; done
 	for kernel in patched stock; do
+		section "Kernel warnings at boot, $kernel" "$kernel boot warnings"
 		section "Kernel warnings, $kernel" "$kernel warnings"
 		section "Selftests, $kernel" "$kernel selftests"
 	done

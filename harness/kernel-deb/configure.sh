@@ -22,6 +22,25 @@ force() {
 	echo "$1 $2" >>forced
 }
 
+# A config from an older kernel would lose drivers here. Kconfig turns off an option that can no
+# longer be a module, such as HYPERV, and the old iptables have been put behind a new option.
+carry_over() {
+	local option
+	cp given .config
+	kconfig olddefconfig 2>&1 | tee old.log
+	cp given .config
+	sed -nE "s/.*symbol value 'm' invalid for (\w+)$/\1/p" old.log | while read -r option; do
+		sed -i "s/^CONFIG_$option=m$/CONFIG_$option=y/" .config
+		echo "  $option: m -> y" >>summary
+	done
+	if grep -qE '^CONFIG_IP6?_NF_FILTER=' given && ! grep -q NETFILTER_XTABLES_LEGACY given &&
+		grep -qw 'config NETFILTER_XTABLES_LEGACY' /linux/net/netfilter/Kconfig; then
+		echo CONFIG_NETFILTER_XTABLES_LEGACY=y >>.config
+		echo "  NETFILTER_XTABLES_LEGACY: n -> y" >>summary
+	fi
+	kconfig olddefconfig
+}
+
 # Distributions name files that only their own build has, such as their certificates. With the
 # default key, the build makes a new one and signs the modules with it.
 forget_files() {
@@ -48,25 +67,54 @@ force_needed() {
 		done
 }
 
+# list TEXT
+# Put the names on standard input into the summary, if there are any.
+list() { sort -u | paste -sd' ' | sed -n "s/^./  $1: &/p" >>summary; }
+
+# Print the options for modules that this kernel still knows, but that have been turned off.
+lost_modules() {
+	comm -23 <(sed -n 's/^CONFIG_\(.*\)=m$/\1/p' given | sort) \
+		<(sed -n 's/^CONFIG_\(.*\)=[my]$/\1/p' .config | sort) |
+		comm -12 - <(find /linux -name 'Kconfig*' -type f -exec sed -nE 's/^(menu)?config //p' {} + | sort)
+}
+
+# localmodconfig cannot find the options of the sound codecs and of Intel's laptop drivers by their
+# modules' names, so it must keep them all. Its result depends on the order of Perl's hashes.
+trim() {
+	local before
+	before=$(count_modules)
+	PERL_HASH_SEED=0 kconfig LSMOD="$PWD/modules" LMC_KEEP=sound/hda:drivers/platform/x86/intel \
+		localmodconfig </dev/null 2>&1 | tee trim.log
+	echo "  Trimming kept $(count_modules) of $before options for modules." >>summary
+	sed -nE 's/^(\w+) config not found!*$/\1/p; s/^module (\w+) did not have configs.*/\1/p' trim.log |
+		list 'These modules are in use, and may be missing from this kernel'
+}
+
+# name_release SOURCE_ID
+# No distribution's release has "lbrsnap" in its name. The date lets a build from another source or
+# config install beside this one, which may be running, and makes GRUB prefer the later of the two.
+name_release() {
+	local inputs
+	inputs=$({ echo "$1"; grep -v LOCALVERSION .config; } | sha256sum)
+	if [[ ! -s date || $inputs != "$(cat inputs 2>/dev/null)" ]]; then
+		date -u +%Y%m%d%H%M%S >date
+		echo "$inputs" >inputs
+	fi
+	force LOCALVERSION "\"-lbrsnap-$(<date)\""
+}
+
 : >forced
 : >summary
-cp given .config
-kconfig olddefconfig
+carry_over
 forget_files
 force_needed "$1"
 kconfig olddefconfig
-
 if [ -s modules ]; then
-	before=$(count_modules)
-	kconfig LSMOD="$PWD/modules" localmodconfig </dev/null 2>&1 | tee trim.log
-	echo "  Trimming kept $(count_modules) of $before options for modules." >>summary
-	sed -nE 's/^(\w+) config not found!*$/\1/p' trim.log | sort | paste -sd' ' |
-		sed -n 's/^./  These modules are in use, but not part of this kernel: &/p' >>summary
+	trim
+else
+	lost_modules | list 'These options for modules are off in this kernel'
 fi
-
-# No distribution's release has "lbrsnap" in its name. The hash lets a build from another source or
-# config install beside this one, which may be running.
-force LOCALVERSION "\"-lbrsnap-$({ echo "$2"; grep -v LOCALVERSION .config; } | sha256sum | cut -c1-8)\""
+name_release "$2"
 kconfig olddefconfig
 
 # Kconfig silently drops an option whose dependencies are not met, so check the result.

@@ -22,3 +22,11 @@ export KDEB_PKGVERSION KDEB_COMPRESS=zstd KDEB_CHANGELOG_DIST=$1 KBUILD_BUILD_HO
 kbuild -j"$(nproc)" bindeb-pkg
 # This package has the name of the distribution's own, and would replace it.
 rm -f ../linux-libc-dev_*.deb
+
+# DKMS reads .config to learn how modules are signed, and newer kernels do not package that file.
+headers=$(echo ../linux-headers-*.deb)
+rm -rf ../headers
+dpkg-deb --raw-extract "$headers" ../headers
+install -m 644 .config ../headers/usr/src/linux-headers-*/
+dpkg-deb --root-owner-group -Zzstd --build ../headers "$headers"
+rm -rf ../headers

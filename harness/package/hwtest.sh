@@ -44,6 +44,7 @@ fi
 
 say "Testing. CPU hotplug is among the tests, so one CPU goes offline for a moment."
 log_lines=$(dmesg | wc -l)
+rearm_warnings
 set +e
 {
 	printf 'lbrsnap hardware report\n\n== Machine\n'

@@ -23,8 +23,15 @@ run_selftests() {
 # run_cycles LBR_BENCH
 run_cycles() { "$1" --cycles || echo "FAILED: the benchmark"; }
 
+# Linux logs many warnings only once, a refused MSR access among them. Let it log those again.
+rearm_warnings() { echo 1 2>/dev/null >/sys/kernel/debug/clear_warn_once || true; }
+
 # kernel_warnings NUMBER
-# Print the warnings that the kernel has logged after that many lines.
+# Print the warnings that the kernel has logged after that many lines, and their call traces.
 kernel_warnings() {
-	! dmesg | tail -n "+$(($1 + 1))" | grep -E 'WARNING:|BUG:|Oops|unchecked MSR' || echo "FAILED: the log"
+	local log headline='WARNING:|BUG:|Oops|unchecked MSR'
+	log=$(dmesg | tail -n "+$(($1 + 1))")
+	grep -qE "$headline" <<<"$log" || return 0
+	grep -E "$headline|\+0x[0-9a-f]+/0x" <<<"$log"
+	echo "FAILED: the log"
 }

@@ -105,6 +105,8 @@ tests_both_kernels() {
 	grep -E '^Selftests, patched: [1-9].* 0[/0]* FAILED' report
 	grep -E '^Selftests, stock: .* [1-9][/0-9]* FAILED' report
 	sed '/^== Machine/q' report | lacks '^FAILED|did not finish'
+	grep -A1 '^== lbrsnap doctor, patched' report | grep '^Snapshots work'
+	grep -A1 '^== Kernel warnings, patched' report | grep -x 'There were none.'
 	sed -n '/^== Timings, stock/,/^== Timings, patched/p' report | grep -E '^\| 32 records .* [0-9]+ \|$'
 	sed -n '/^== Timings, patched/,$p' report | grep -E '^\| early, 32 records \| [0-9]+ \|'
 }
@@ -153,14 +155,15 @@ for cpu in hsw adl zen4; do
 	check "the methods for real machines give the model's counts on $cpu" confirms_other_cpu $cpu
 done
 
-# The file "unfinished" is what a machine leaves behind that hangs in this step. QEMU's BIOS can
+# The file "unfinished" is what a machine leaves behind that hangs in these steps. QEMU's BIOS can
 # boot a UAS disk only through USB 2.
 goes_on_after_hang() {
-	echo 'patched selftests' >unfinished
+	printf 'patched %s\n' doctor selftests >unfinished
 	on_stick mcopy $dir/unfinished ::
 	CPU=none boot '' -device usb-ehci,id=ehci -device usb-uas,id=uas,bus=ehci.0 \
 		-device scsi-hd,bus=uas.0,drive=stick,bootindex=0
 	fetch_reports
+	grep '^FAILED: patched doctor: left out' report
 	grep '^FAILED: patched selftests: left out' report
 	grep '^Selftests, stock: [0-9]' report
 	on_stick mdir -b :: | lacks unfinished

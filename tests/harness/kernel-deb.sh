@@ -44,7 +44,7 @@ says_changes() {
 	grep -x '  PERF_BRANCH_HOLD: n -> y' said
 	grep -x '  DEBUG_INFO_BTF: n -> y' said
 	grep -x '  SYSTEM_TRUSTED_KEYS: "debian/certs/distribution.pem" -> ""' said
-	grep 'not part of this kernel: nvidia$' said
+	grep 'may be missing from this kernel: nvidia$' said
 	grep 'Secure Boot' said
 }
 check "kernel-deb says what it changed" says_changes
@@ -73,6 +73,7 @@ builds_module() {
 	cat "$fresh/test/module/log"
 	grep -aq "vermagic=$release " "$fresh/test/module/outside.ko"
 	lacks 'compiler differs' "$fresh/test/module/log"
+	cmp "$fresh/usr/src/linux-headers-$release/.config" "$fresh/boot/config-$release"
 }
 check "the headers package builds a module with that Debian's compiler" builds_module
 
@@ -136,5 +137,23 @@ takes_debians_config() {
 		PAHOLE=/repo/harness/kernel-deb/pahole.sh certs/
 }
 check "kernel-deb takes Debian's own config, with Ubuntu's certificates" takes_debians_config
+
+# In Debian's config, Hyper-V and the old iptables are modules.
+trims_debians_config() {
+	local dir first
+	dir=$(package_dir)/kconfig
+	lock_cache
+	configure_packages "$(read_config debian.config)" $'hv_storvsc\niptable_filter\nminix\nnvidia'
+	cat "$dir/summary"
+	grep -x CONFIG_HYPERV_STORAGE=m "$dir/.config"
+	grep -x CONFIG_IP_NF_FILTER=m "$dir/.config"
+	grep 'may be missing from this kernel: minix nvidia$' "$dir/summary"
+	first=$(grep ^CONFIG_LOCALVERSION= "$dir/.config")
+	[[ ${first//[^0-9]/} -gt ${release##*-} ]]
+	configure_packages "$(read_config debian.config)" "$(<"$dir/modules")"
+	grep -xF "$first" "$dir/.config"
+}
+check "kernel-deb keeps the drivers in use, and gives a later name only to another config" \
+	trims_debians_config
 
 rm -rf "$fresh" certs.build disk test

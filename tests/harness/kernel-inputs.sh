@@ -1,8 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Check how make kernel-deb and make hwtest-image read their settings. This builds nothing.
+# Check how make kernel-deb and make hwtest-image read their settings and the kernel's log.
+# This builds nothing.
 . "$(dirname "$0")/../../harness/build/cache.sh"
 . "$REPO/harness/kernel-deb/inputs.sh"
+. "$REPO/harness/package/report.sh"
 . "$REPO/tests/check.sh"
 
 tmp=$(mktemp -d)
@@ -63,3 +65,15 @@ keeps() {
 check "kernel-deb reads the output of lsmod" keeps 'Module Size Used by' 'ext4 9 1' 'snd_hda_intel 8 2 a,b'
 check "kernel-deb reads a copy of /proc/modules" keeps 'ext4 9 1 - Live 0x0' 'snd_hda_intel 8 0 - Live 0x0'
 check "kernel-deb reads a list of modules' names" keeps ext4 '' snd-hda-intel
+
+# The report goes to strangers, so it must not have the machine's name or its devices' numbers.
+keeps_call_trace() {
+	# shellcheck disable=SC2317,SC2329 # kernel_warnings calls this.
+	dmesg() {
+		printf '%s\n' 'WARNING: old' 'unchecked MSR access error' 'Hardware name: mine' \
+			' lbr_read+0x1c/0x90' 'usb 1-1: SerialNumber: 7'
+	}
+	kernel_warnings 1 | diff - <(printf '%s\n' 'unchecked MSR access error' ' lbr_read+0x1c/0x90' 'FAILED: the log')
+	[ -z "$(kernel_warnings 2)" ]
+}
+check "a hardware report has each new warning with its call trace, and nothing else" keeps_call_trace
