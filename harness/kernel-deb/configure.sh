@@ -81,13 +81,15 @@ lost_modules() {
 # localmodconfig cannot find the options of the sound codecs and of Intel's laptop drivers by their
 # modules' names, so it must keep them all. Its result depends on the order of Perl's hashes.
 trim() {
-	local before
+	local before module options
 	before=$(count_modules)
 	PERL_HASH_SEED=0 kconfig LSMOD="$PWD/modules" LMC_KEEP=sound/hda:drivers/platform/x86/intel \
 		localmodconfig </dev/null 2>&1 | tee trim.log
 	echo "  Trimming kept $(count_modules) of $before options for modules." >>summary
-	sed -nE 's/^(\w+) config not found!*$/\1/p; s/^module (\w+) did not have configs.*/\1/p' trim.log |
-		list 'These modules are in use, and may be missing from this kernel'
+	sed -nE 's/^(\w+) config not found!*$/\1/p; s/^module (\w+) did not have configs/\1/p' trim.log |
+		while read -r module options; do
+			grep -qE "^(${options// /|})=" .config || echo "$module"
+		done | list 'These modules are in use, and may be missing from this kernel'
 }
 
 # name_release SOURCE_ID
