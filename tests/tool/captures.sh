@@ -14,7 +14,8 @@ without_debug_info() {
 	[ "$(stat -c %a 'a capture')" = 600 ]
 	cp 'a capture' /share/limits.lbr
 	mkdir mnt
-	gives 32 ' = -1 EINVAL' lbrsnap why -o /share/mount.lbr -- mount -t tmpfs -o size=12q none mnt
+	gives 32 ' = -1 EINVAL' lbrsnap why -o /share/mount.lbr -- \
+		"${UNPREEMPTED[@]}" mount -t tmpfs -o size=12q none mnt
 }
 check "captures are made without debug info" without_debug_info
 

@@ -35,7 +35,7 @@ check "doctor names lockdown" gives 1 'privileges: .*lockdown=confidentiality' \
 check "doctor sees that the LBR does not record" gives 1 '^No snapshots' pretending unarmed lbrsnap doctor
 for kind in 6.8 mediated; do
 	check "trace arms the LBR on a kernel like $kind" gives 0 'do_prlimit\+0x.* -> ' \
-		pretending $kind symbols_only -x do_prlimit -- lbr-calls limit-files 1
+		pretending $kind symbols_only -x do_prlimit -- lbr-calls limit-files 9
 done
 
 paranoid() {
@@ -87,13 +87,9 @@ arms_new_cpus() {
 }
 check "hold arms a CPU each time it comes online" arms_new_cpus
 
-# Linux wipes the LBR at a task switch, so a call that is preempted near its end has fewer records.
-# The tests that count the records of one single call run at a priority that rules this out.
-unpreempted() { chrt --fifo 99 "$@"; }
-
 runs_example() {
 	[ "$(cat /repo/tools/bpf/lbrsnap/example/*.c | wc -l)" -lt 70 ]
-	[ "$(unpreempted lbr-snapshot | grep -cE '^[0-9a-f]+ -> ffff[0-9a-f]{12}$')" = 32 ]
+	[ "$("${UNPREEMPTED[@]}" lbr-snapshot | grep -cE '^[0-9a-f]+ -> ffff[0-9a-f]{12}$')" = 32 ]
 }
 check "the libbpf example is short, and gets every record" runs_example
 
@@ -108,7 +104,7 @@ object=$(command -v lbr-headers).bpf.o
 headers() { lbr-headers "$object" "$@"; }
 
 fits_the_kernel() {
-	unpreempted lbr-headers "$object" arm on=0 disarm off=0 arm-calls on=1 | tee out
+	"${UNPREEMPTED[@]}" lbr-headers "$object" arm on=0 disarm off=0 arm-calls on=1 | tee out
 	if stops_early; then
 		sed -n 1p out | grep -x 'has 111, reason 0, depth 32, filter 0xa, flags 2, 32 records'
 		sed -n 2p out | grep -x 'has 111, reason 2, depth 32, filter 0, flags 0, 0 records'
@@ -123,8 +119,8 @@ check "snapshot.h picks the flag, and gives the status that the kernel has" fits
 follows_hotplug() {
 	echo 0 >$online
 	trap 'echo 1 >$online' EXIT
-	headers arm on=0 "echo 1 >$online" on=1 fork signal "echo 0 >$online" "echo 1 >$online" on=1 \
-		disarm off=0 off=1
+	headers arm on=0 fork on=0 "echo 1 >$online" on=1 signal "echo 0 >$online" "echo 1 >$online" \
+		on=1 disarm off=0 off=1
 }
 check "lbrsnap_arm() arms a CPU each time it comes online, also after a fork" follows_hotplug
 

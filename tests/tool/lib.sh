@@ -7,6 +7,10 @@
 . "$(dirname "${BASH_SOURCE[0]}")/../../harness/facts.sh"
 cd /tmp || exit
 
+# Linux wipes the LBR at a task switch. A test that depends on the records of one single call runs
+# its program with this command, so that the program is not preempted.
+UNPREEMPTED=(chrt --fifo 99)
+
 stops_early() { [ -e /proc/sys/kernel/bpf_branch_snapshot_early ]; }
 symbols_only() { lbrsnap trace --no-lines "$@"; }
 first_path() { sed '/^$/q' "$@"; }

@@ -44,7 +44,7 @@ why_gives() {
 }
 
 mount_fails() {
-	why_gives 32 -- mount -t tmpfs -o size=12q none mnt
+	why_gives 32 -- "${UNPREEMPTED[@]}" mount -t tmpfs -o size=12q none mnt
 	tail -n 5 out | grep -A4 '^The failure that most likely ended the command:' >verdict
 	grep -E '^mount\[[0-9]+\]: fsconfig\(3, 1, "size", "12q", 0\) = -1 EINVAL$' verdict
 	grep -Fx "  because  $(line_of mm/shmem.c shmem_parse_one 'if (*rest)') in shmem_parse_one" verdict
