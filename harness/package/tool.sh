@@ -16,6 +16,8 @@ check_tool_prerequisites() {
 			die "$library is missing. Install it with: sudo apt-get install ${library%% *}-dev"
 	done
 	pkg-config --exists zlib || die "zlib is missing. Install it with: sudo apt-get install zlib1g-dev"
+	[ -e "$("${CC:-cc}" -print-file-name=libstdc++.so)" ] ||
+		die "libstdc++ is missing. Install it with: sudo apt-get install g++"
 	echo '#include <Zydis/Disassembler.h>' | "${CC:-cc}" -E - >/dev/null 2>&1 ||
 		die "Zydis 4 is missing. Install it with: sudo apt-get install libzydis-dev"
 }

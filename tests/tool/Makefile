@@ -9,8 +9,8 @@ INSTALLED := $(wildcard $(TOOL)/include/lbrsnap/*.h)
 .DELETE_ON_ERROR:
 vpath %.c $(TOOL)/example
 
-all: $(addprefix $(O)/lbr-,calls compat headers headers.bpf.o logged probes refused snapshot unit) \
-	$(O)/pretend.so
+all: $(addprefix $(O)/lbr-,calls compat headers headers.bpf.o logged probes refused snapshot unit \
+	user-unit) $(O)/pretend.so
 
 $(O)/pretend.so: pretend.c
 	$(CC) $(CFLAGS) -shared -fPIC -o $@ $<
@@ -38,3 +38,6 @@ $(O)/tool-tests/%.skel.h: %.bpf.c $(wildcard $(TOOL)/bpftrace/lbr/*) $(INSTALLED
 $(O)/lbr-unit: unit.c $(addprefix $(TOOL)/,symbols.c bpf_lines.c message.c path.c units.c util.c) $(wildcard $(TOOL)/*.h) $(INSTALLED)
 	$(CC) $(CFLAGS) -DKALLSYMS='"kallsyms"' -o $@ \
 		$(filter %.c,$^) -lbpf -ldw
+
+$(O)/lbr-user-unit: user_unit.c $(addprefix $(TOOL)/,crash.c demangle.c message.c util.c) $(wildcard $(TOOL)/*.h) $(INSTALLED)
+	$(CC) $(CFLAGS) -o $@ $(filter %.c,$^) -lstdc++

@@ -6,13 +6,13 @@
 . "$(dirname "$0")/lib.sh"
 
 mkdir 'my programs'
-cp /share/{sample,libsample.so,throws,split} 'my programs'
+cp /share/{sample,libsample.so,throws,foreign,split} 'my programs'
 cd 'my programs' || exit
 
 line() { grep -n "/\* $2 \*/" "/repo/tests/tool/programs/$1" | cut -d: -f1; }
 
 names_check() {
-	lbrsnap trace '../my programs/sample:PARSE()' -x -s -n 2 -- ./sample 1 -1 x 2 | tee out
+	lbrsnap trace '../my programs/sample:PARSE()' -x -s -n 2 -- "${UNPREEMPTED[@]}" ./sample 1 -1 x 2 | tee out
 	[ "$(grep -c '^parse returned' out)" = 2 ]
 	grep -A9 '^parse returned -22 in sample ' out | grep -F "from sample.c:$(line sample.c negative)  | if ("
 	grep -A9 '^parse returned -2 in sample ' out | grep -F "from sample.c:$(line sample.c 'no digit')  | if ("
@@ -30,19 +30,44 @@ counts_paths() {
 check "a library's paths are counted over processes that have exited" counts_paths
 
 in_json() {
-	lbrsnap trace ./sample:parse,find --json --user-stack -o /share/programs.lbr -- ./sample 3 7 >/share/returns.json
-	lbrsnap trace ./sample:forward --uretprobe -x --json -- ./sample 3 7 >/share/tail.json
-	lbrsnap trace ./sample:parse --entry --args --json --user-stack -- ./sample 'a"b' >/share/entry.json
-	lbrsnap trace './throws:*checked*' --json -- ./throws >/share/throws.json
+	lbrsnap trace ./sample:parse,find --json --user-stack -o /share/programs.lbr -- \
+		"${UNPREEMPTED[@]}" ./sample 3 7 >/share/returns.json
+	lbrsnap trace ./sample:forward --uretprobe -x --json -- "${UNPREEMPTED[@]}" ./sample 3 7 >/share/tail.json
+	lbrsnap trace ./sample:parse --entry --args --json --user-stack -- \
+		"${UNPREEMPTED[@]}" ./sample 'a"b' >/share/entry.json
+	lbrsnap trace './throws:*checked*' --json -- "${UNPREEMPTED[@]}" ./throws >/share/throws.json
 }
 check "returns, entries and exceptions can be traced" in_json
+
+names_cxx() {
+	lbrsnap trace ./throws:space::checked --user-stack -- "${UNPREEMPTED[@]}" ./throws | tee out
+	grep '^space::checked returned 5 ' out
+	grep -E ' main\+0x[0-9a-f]+ \[throws\] +-> space::checked\+0x0 ' out
+	grep -E '^    0x[0-9a-f]+ space::checked\+0x' out
+	gives 0 '^space::checked _ZN5space7checkedEi \[' lbrsnap trace ./throws:checked --list
+	gives 125 'leaves nothing' lbrsnap trace ./throws:checked --exclude space::checked --list
+}
+check "a function of C++ is chosen and shown by its name in the source" names_cxx
+
+check "a method of Go keeps the brackets in its name" gives 0 '^main\.\(\*File\)\.Close returned 2 ' \
+	lbrsnap trace './foreign:main.(*File).Close' -- "${UNPREEMPTED[@]}" ./foreign
+
+hides_moved_arguments() {
+	lbrsnap trace ./foreign:reshaped --entry --args -- "${UNPREEMPTED[@]}" ./foreign &>out
+	cat out
+	grep '^reshaped was called' out
+	grep 'does not say where this very function has them' out
+	lacks 'unused' out
+}
+check "the arguments of a static function from Clang are not guessed" hides_moved_arguments
 
 # Only the container has the files, and it is gone before the tool prints anything.
 in_container() {
 	mkdir -p ../root
 	mkfifo ../go
+	# shellcheck disable=SC2016 # The inner shell expands this command.
 	unshare -m sh -c 'mount -t tmpfs none ../root; cp split libsample.so /share/split.debug ../root
-		touch ../ready; read -r _ <../go; exec ../root/split 1' &
+		touch ../ready; read -r _ <../go; exec "$@" ../root/split 1' sh "${UNPREEMPTED[@]}" &
 	container=$!
 	until_true test -e ../ready
 	trace_in_background "/proc/$container/root/tmp/root/split:parse" --entry --json --pid $container -c 1
@@ -69,7 +94,7 @@ from_server() {
 	trap "kill -KILL $!" EXIT
 	export DEBUGINFOD_URLS=http://127.0.0.1:8002
 	until_true env DEBUGINFOD_CACHE_PATH=/tmp/trial sh -c 'rm -rf /tmp/trial; debuginfod-find debuginfo ./split' 2>/dev/null
-	gives 0 "from sample.c:$(line sample.c negative)" lbrsnap trace ./split:parse -o split.lbr -- ./split -1
+	gives 0 "from sample.c:$(line sample.c negative)" lbrsnap trace ./split:parse -o split.lbr -- ./split -1 -1 -1 -1
 	mv split gone
 	gives 0 "from sample.c:$(line sample.c negative)" env DEBUGINFOD_CACHE_PATH=/tmp/other lbrsnap report split.lbr
 }
@@ -90,7 +115,7 @@ crashes=(null-call smash illegal assert null-store catch-abort catch-return surv
 # An interrupt just before a crash overwrites its branches, so each kind crashes three times.
 explain_crashes() {
 	lbrsnap why --json -o "/share/$1.lbr" "${@:2}" -- \
-		./sample forking "${crashes[@]}" "${crashes[@]}" "${crashes[@]}" >"/share/$1.json"
+		"${UNPREEMPTED[@]}" ./sample forking "${crashes[@]}" "${crashes[@]}" "${crashes[@]}" >"/share/$1.json"
 }
 check "crashes are explained beside the kernel's failures" explain_crashes crashes
 check "crashes are explained with the whole LBR" explain_crashes user-crashes --filter u
@@ -110,7 +135,7 @@ running_process() {
 	./spinner spin &
 	process=$!
 	until_true grep -qx spin /proc/$process/comm
-	rm spinner
+	rm -f spinner said out
 	kill -STOP $process
 	lbrsnap hold -- lbrsnap why --pid $process >out 2>said &
 	until_true grep -qs 'Ctrl-C ends it' said
@@ -126,7 +151,7 @@ running_process() {
 check "a running process is explained beside another tracer, after its file is gone" running_process
 
 [ "${1:-}" != all ] || check "a process keeps its names through a flood of mappings" \
-	gives 0 "from sample.c:$(line sample.c negative)" lbrsnap trace ./sample:parse -e 22 -- ./sample churn -1
+	gives 0 "from sample.c:$(line sample.c negative)" lbrsnap trace ./sample:parse -e 22 -- ./sample churn -1 -1 -1 -1
 
 check "no uprobe is left" nothing_attached
 check "no kernel warning" quiet_kernel

@@ -50,11 +50,33 @@ PATHS = {
         ("work+40>work+50 bpf_trace_run2+9>thunk thunk>shared shared+9>shared+20", "kttt"),
     "an ITS thunk is the kernel's if its caller is": ("work+40>thunk thunk>shared", "kk"),
 }
+NAMES = {
+    "f": "f", "_Zbroken": "_Zbroken", "main.(*File).Close": "main.(*File).Close",
+    "_ZN5space7checkedEi": "space::checked",
+    "_ZN5space7checkedEi.part.0.cold": "space::checked.part.0.cold",
+    "_ZN5space7checkedEi@plt": "space::checked@plt",
+    "_ZNK3Box4nameB5cxx11EPFviE": "Box::name",
+    "_ZN3BoxD2Ev": "Box::~Box",
+    "_ZN12_GLOBAL__N_14nameEv": "(anonymous namespace)::name",
+    "_Z4nameISt4pairIiiEES0_IT_jEv": "name<std::pair<int, int> >",
+    "_ZN3BoxIiE4nameEv": "Box<int>::name",
+    "_ZN3BoxgtERKS_": "Box::operator>",
+    "_ZZ4mainENKUliE_clEi": "main::{lambda(int)#1}::operator()",
+}
+MATCHES = {
+    "name": ["Box::name", "(anonymous namespace)::name", "name<std::pair<int, int> >", "Box<int>::name"],
+    "box::name": ["Box::name", "Box<int>::name"],
+    "Box<int>::name": ["Box<int>::name"],
+    "_ZN3BoxD2Ev": ["Box::~Box"],
+    "operator>": ["Box::operator>"],
+    "pair": [], "ox::name": [],
+}
 MISTAKES = {
     "": "nothing to do",
     "tarce f": "unknown command 'tarce'",
     "trace": "no FUNCTION",
     "trace --inside g f": "put it before --inside",
+    "trace ./space::checked": "names no function",
     "trace f --": "no COMMAND",
     "trace f --nope": "unknown option '--nope'",
     "trace f -xz": "unknown option '-z'",
@@ -86,8 +108,8 @@ def check(name, good):
     print("ok" if good else "not ok", name)
 
 
-def unit(mode, words):
-    return subprocess.run(["/base/bin/lbr-unit", mode, *words], check=True,
+def unit(mode, words, program="unit"):
+    return subprocess.run([f"/base/bin/lbr-{program}", mode, *words], check=True,
                           stdout=subprocess.PIPE).stdout.decode("ascii").splitlines()
 
 
@@ -154,6 +176,16 @@ def check_units():
         os.chdir("/")
 
 
+def check_programs():
+    for (symbol, wanted), got in zip(NAMES.items(), unit("name", NAMES, "user-unit"), strict=True):
+        check(f"{symbol} reads as {wanted}", got == wanted)
+    for pattern, wanted in MATCHES.items():
+        check(f"{pattern} selects {len(wanted)} functions",
+              [NAMES[symbol] for symbol in unit("match", [pattern, *NAMES], "user-unit")] == wanted)
+    check("a fault at a return has the address on the stack",
+          unit("fault", ["c3", "8b"], "user-unit") == ["return 0x4141414141414141", "other 0x0"])
+
+
 def lbrsnap(words):
     return subprocess.run(["/base/bin/lbrsnap", *words], check=False, capture_output=True, text=True)
 
@@ -174,5 +206,6 @@ def check_command_line():
 check_escaping()
 check_symbols()
 check_paths()
+check_programs()
 check_units()
 check_command_line()

@@ -3,7 +3,7 @@
 
 CFLAGS := -O2 -g -Wall -Wextra -Werror -fno-stack-protector
 
-all: $(addprefix $(O)/,sample throws split)
+all: $(addprefix $(O)/,sample throws foreign split)
 
 $(O)/libsample.so: library.c sample.h
 	$(CC) $(CFLAGS) -shared -fPIC -o $@ $<
@@ -14,6 +14,9 @@ $(O)/sample: sample.c sample.h $(O)/libsample.so
 
 $(O)/throws: throws.cc
 	$(CXX) $(CFLAGS) -no-pie -o $@ $<
+
+$(O)/foreign: foreign.c
+	clang $(CFLAGS) -o $@ $<
 
 $(O)/split: $(O)/sample
 	objcopy --only-keep-debug $< $@.debug

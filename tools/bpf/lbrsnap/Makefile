@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
-# Building needs clang, bpftool, libbpf 1.1 or later, libdw, zlib and Zydis 4, but no kernel build.
-# OUTPUT is the directory to build in, with a trailing slash.
+# Building needs clang, bpftool, libbpf 1.1 or later, libdw, libstdc++, zlib and Zydis 4, but no
+# kernel build. OUTPUT is the directory to build in, with a trailing slash.
 
 CLANG ?= clang
 BPFTOOL ?= bpftool
@@ -21,7 +21,7 @@ HEADERS := $(filter-out %.skel.h,$(wildcard *.h bpftrace/lbr/*.h include/lbrsnap
 
 $(OUTPUT)lbrsnap: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lZydis \
-		-pthread -ldl
+		-lstdc++ -pthread -ldl
 
 $(OUTPUT)probes.o: $(OUTPUT)trace.skel.h
 $(OUTPUT)check.o: $(OUTPUT)check.skel.h

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "capture.h"
+#include "demangle.h"
 #include "options.h"
 
 /* From this many functions on, one link for all is worth reading ftrace's list of them. */
@@ -184,9 +185,9 @@ int attach_targets(void)
 		uprobes_explain_refusal(refused);
 	else if (refused && refused->refusal == -ECHILD)
 		complain("left out %zu of %zu functions, such as %s: they have no return to probe",
-			 count_unattached(), nr_targets, refused->name);
+			 count_unattached(), nr_targets, readable_name(refused->name));
 	else if (refused)
 		complain("left out %zu of %zu functions, such as %s: the kernel refuses a probe",
-			 count_unattached(), nr_targets, refused->name);
+			 count_unattached(), nr_targets, readable_name(refused->name));
 	return reports ? 0 : -1;
 }

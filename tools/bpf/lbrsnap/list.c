@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "demangle.h"
 #include "options.h"
 #include "print.h"
 #include "user.h"
@@ -19,7 +20,13 @@ static const char *module_of(const struct target *target)
 
 static void print_line(const struct target *target)
 {
-	print_escaped(stdout, target->name);
+	const char *name = readable_name(target->name);
+
+	print_escaped(stdout, name);
+	if (name != target->name) {
+		putchar(' ');
+		print_escaped(stdout, target->name);
+	}
 	if (module_of(target)) {
 		fputs(" [", stdout);
 		print_escaped(stdout, module_of(target));

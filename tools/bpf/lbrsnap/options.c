@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "demangle.h"
 #include "options.h"
 #include "print.h"
 
@@ -335,7 +336,7 @@ static void parse_verb(int argc, char **argv)
 /* A path may contain spaces and commas, so only the names after it are a list. */
 static void add_user_targets(const char *word)
 {
-	const char *colon = strrchr(word, ':');
+	const char *colon = function_colon(word);
 	struct strings names = {};
 
 	strings_add_list(&names, colon && strchr(word, '/') < colon ? colon + 1 : "");

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "capture.h"
+#include "demangle.h"
 #include "options.h"
 #include "print.h"
 
@@ -30,7 +31,7 @@ static void print_title(FILE *out, const struct hit *hit)
 
 	if (options->time)
 		print_time(out, event);
-	print_escaped(out, target->name);
+	print_escaped(out, readable_name(target->name));
 	if (target_has_result(target))
 		fputs(" returned", out);
 	else
@@ -64,7 +65,7 @@ static int print_location(FILE *out, struct location at)
 	if (!at.symbol && !module)
 		return fprintf(out, "0x%llx", at.address);
 
-	width = print_escaped(out, at.symbol ?: module);
+	width = print_escaped(out, at.symbol ? readable_name(at.symbol) : module);
 	width += fprintf(out, "+0x%llx", at.offset);
 	if (at.symbol && module) {
 		width += fprintf(out, " [");
@@ -197,7 +198,7 @@ void print_user_stack(FILE *out, const struct event *event, const struct user_st
 		fprintf(out, "    0x%llx", frame.address);
 		if (frame.symbol) {
 			fputc(' ', out);
-			print_escaped(out, frame.symbol);
+			print_escaped(out, readable_name(frame.symbol));
 			fprintf(out, "+0x%llx", frame.offset);
 		}
 		if (frame.file) {

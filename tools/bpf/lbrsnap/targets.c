@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "demangle.h"
 #include "options.h"
 #include "targets.h"
 
@@ -276,7 +277,7 @@ static bool exclusion_matches(const char *typed, const char *name)
 
 	pattern = checked(strndup(typed, strcspn(typed, "(")));
 	syscall = syscall_function(pattern);
-	matches = name_matches(pattern, name) ||
+	matches = symbol_matches(name_matches, pattern, name) ||
 		  ((!is_glob(pattern) || !strncasecmp(pattern, "sys_", 4)) &&
 		   name_matches(syscall, name));
 	free(syscall);

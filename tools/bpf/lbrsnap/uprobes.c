@@ -11,6 +11,7 @@
 #include <string.h>
 
 #include "capture.h"
+#include "demangle.h"
 #include "instruction.h"
 #include "options.h"
 #include "user.h"
@@ -138,7 +139,7 @@ static int probe_exits(struct target *target)
 
 	if (!err && sweep.may_jump_out && !warned) {
 		complain("a call of %s%s may end in a jump, and then shows only with --uretprobe",
-			 target->name, nr_targets > 1 ? ", for one," : "");
+			 readable_name(target->name), nr_targets > 1 ? ", for one," : "");
 		warned = true;
 	}
 
@@ -161,7 +162,7 @@ void uprobes_explain_refusal(const struct target *target)
 {
 	if (target->refusal == -ECHILD)
 		complain("found no return instruction in %s. Use --entry, or --uretprobe %s.",
-			 target->name, "if it ends by jumping to another function");
+			 readable_name(target->name), "if it ends by jumping to another function");
 	else if (target->refusal == -ENOENT)
 		complain("this kernel has no uprobes. It needs CONFIG_UPROBE_EVENTS.");
 	else if (target->refusal == -EMFILE)

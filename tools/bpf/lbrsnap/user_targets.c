@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "demangle.h"
 #include "options.h"
 #include "targets.h"
 #include "user.h"
@@ -106,8 +107,8 @@ static bool is_chosen(const struct search *search, const char *name)
 	if (strstr(name, ".cold") || (strstr(name, ".part.") && !strchr(search->pattern, '.')))
 		return false;
 
-	return search->has_exact_case ? is_exactly(search->pattern, name) :
-					name_matches(search->pattern, name);
+	return symbol_matches(search->has_exact_case ? is_exactly : name_matches, search->pattern,
+			      name);
 }
 
 static int add_if_chosen(struct search *search, const struct user_function *function)
@@ -119,7 +120,8 @@ static int add_if_chosen(struct search *search, const struct user_function *func
 		.program = search->object,
 		.size = function->size,
 		.reports = true,
-		.by_name = !is_glob(search->pattern),
+		/* A name of C++ may stand for many functions, as a glob does. */
+		.by_name = !is_glob(search->pattern) && name_matches(search->pattern, name),
 	};
 	bool is_match = is_chosen(search, name);
 	int err = 0;
@@ -156,7 +158,7 @@ static void explain_no_target(const struct search *search, const char *path)
 /* Return 0, or -1 after a complaint. */
 int user_targets_add(const char *typed)
 {
-	const char *name = strrchr(typed, ':') + 1;
+	const char *name = function_colon(typed) + 1;
 	char *path = checked(strndup(typed, name - 1 - typed));
 	char *pattern = checked(strndup(name, strlen(name) - 2 * ends_with(name, "()")));
 	struct search search = { .object = open_program(path), .pattern = pattern };
@@ -165,7 +167,8 @@ int user_targets_add(const char *typed)
 
 	/* Unlike the kernel, a program may well have two names that differ only in case. */
 	for (int i = 0; !err && object_function(&function, search.object, i); i++)
-		search.has_exact_case |= function.name && is_exactly(pattern, function.name);
+		search.has_exact_case |= function.name &&
+					 symbol_matches(is_exactly, pattern, function.name);
 	for (int i = 0; !err && object_function(&function, search.object, i); i++)
 		err = function.name ? add_if_chosen(&search, &function) : 0;
 
