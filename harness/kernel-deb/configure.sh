@@ -98,11 +98,11 @@ trim() {
 name_release() {
 	local inputs
 	inputs=$({ echo "$1"; grep -v LOCALVERSION .config; } | sha256sum)
-	if [[ ! -s date || $inputs != "$(cat inputs 2>/dev/null)" ]]; then
-		date -u +%Y%m%d%H%M%S >date
+	if [[ ! -s stamp || $inputs != "$(cat inputs 2>/dev/null)" ]]; then
+		date -u +%Y%m%d%H%M%S >stamp
 		echo "$inputs" >inputs
 	fi
-	force LOCALVERSION "\"-lbrsnap-$(<date)\""
+	force LOCALVERSION "\"-lbrsnap-$(<stamp)\""
 }
 
 : >forced

@@ -9,6 +9,7 @@ cd /tmp || exit
 
 # Linux wipes the LBR at a task switch. A test that depends on the records of one single call runs
 # its program with this command, so that the program is not preempted.
+# shellcheck disable=SC2034 # The tests that source this file use it.
 UNPREEMPTED=(chrt --fifo 99)
 
 stops_early() { [ -e /proc/sys/kernel/bpf_branch_snapshot_early ]; }
