@@ -45,6 +45,9 @@ names_cxx() {
 	grep -E ' main\+0x[0-9a-f]+ \[throws\] +-> space::checked\+0x0 ' out
 	grep -E '^    0x[0-9a-f]+ space::checked\+0x' out
 	gives 0 '^space::checked _ZN5space7checkedEi \[' lbrsnap trace ./throws:checked --list
+	[ "$(lbrsnap trace ./throws:main --list | cut -d' ' -f1)" = main ]
+	gives 0 '^space::twin::main ' lbrsnap trace ./throws:twin::main --list
+	gives 125 'leaves nothing' lbrsnap trace './throws:twin::operator()' --exclude 'operator()' --list
 	gives 125 'leaves nothing' lbrsnap trace ./throws:checked --exclude space::checked --list
 }
 check "a function of C++ is chosen and shown by its name in the source" names_cxx

@@ -61,6 +61,12 @@ NAMES = {
     "_Z4nameISt4pairIiiEES0_IT_jEv": "name<std::pair<int, int> >",
     "_ZN3BoxIiE4nameEv": "Box<int>::name",
     "_ZN3BoxgtERKS_": "Box::operator>",
+    "_ZN3BoxIiEptEv": "Box<int>::operator->",
+    "_ZN3BoxIiEssEi": "Box<int>::operator<=>",
+    "_ZlsIiER3BoxS1_T_": "operator<< <int>",
+    "_Z14apply_operatorIiEiT_": "apply_operator<int>",
+    "_ZThn8_N3Box4nameEv": "non-virtual thunk to Box::name",
+    "_ZN4core4name17h66d1f8d853988341E": "_ZN4core4name17h66d1f8d853988341E",
     "_ZZ4mainENKUliE_clEi": "main::{lambda(int)#1}::operator()",
 }
 MATCHES = {
@@ -69,7 +75,11 @@ MATCHES = {
     "Box<int>::name": ["Box<int>::name"],
     "_ZN3BoxD2Ev": ["Box::~Box"],
     "operator>": ["Box::operator>"],
-    "pair": [], "ox::name": [],
+    "Box::operator->": ["Box<int>::operator->"],
+    "operator<=>": ["Box<int>::operator<=>"],
+    "operator<<": ["operator<< <int>"],
+    "a*": ["apply_operator<int>"],
+    "b*": [], "pair": [], "ox::name": [],
 }
 MISTAKES = {
     "": "nothing to do",

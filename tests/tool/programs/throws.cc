@@ -9,6 +9,21 @@ __attribute__((noipa)) int checked(int number)
 	return number + 1;
 }
 
+struct twin {
+	int main();
+	int operator()();
+};
+
+int twin::main()
+{
+	return 1;
+}
+
+int twin::operator()()
+{
+	return 2;
+}
+
 }
 
 int main()

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Turn the symbols of C++ into the names that people read and type. */
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,20 +29,57 @@ static void cut(char *start, const char *end)
 	memmove(start, end, strlen(end) + 1);
 }
 
-/* Only a template's name has its return type in front. An operator's brackets have no partners. */
+/* Return the place after the character at @c, or after all that its bracket encloses. */
+static char *skip(char *c)
+{
+	char open = *c, close = *c == '<' ? '>' : ')';
+	int depth = 0;
+
+	if (open != '<' && open != '(')
+		return c + 1;
+
+	do {
+		depth += (*c == open) - (*c == close);
+	} while (*++c && depth);
+	return c;
+}
+
+/* Return the word "operator", after which brackets may have no partners, or the end of @name. */
+static char *find_operator(char *name)
+{
+	char *c = name;
+
+	while (*c && !(starts_with(c, "operator") && (c == name || strchr(": ", c[-1])) &&
+		       !isalnum((unsigned char)c[8]) && c[8] != '_'))
+		c = skip(c);
+	return c;
+}
+
+/* Only a template's name has its return type in front. */
 static void cut_return_type(char *name)
 {
-	if (!ends_with(name, ">") || strstr(name, "operator"))
-		return;
+	char *start = name, *end = find_operator(name);
 
-	for (char *c = strchr(name, '\0') - 1; c && c > name; c--) {
-		if (*c == ' ') {
-			cut(name, c + 1);
-			return;
-		}
-		if (*c == '>' || *c == ')')
-			c = opening(name, c, *c == '>' ? '<' : '(') ?: name + 1;
-	}
+	for (char *c = name; ends_with(name, ">") && c < end; c = skip(c))
+		if (*c == ' ' && !starts_with(c, " const::"))
+			start = c + 1;
+	cut(name, start);
+}
+
+/* Such code has a description for a name, as in "non-virtual thunk to Box::name". */
+static bool is_compilers_own(const char *symbol)
+{
+	return starts_with(symbol, "_ZT") || starts_with(symbol, "_ZG");
+}
+
+/* Rust's older symbols pass for those of C++, but have escapes of their own. They end in a hash. */
+static bool is_rust(const char *symbol)
+{
+	for (const char *c = symbol; (c = strstr(c, "17h")); c++)
+		if (strspn(c + 3, "0123456789abcdef") == 16 && c[19] == 'E')
+			return true;
+
+	return false;
 }
 
 /*
@@ -54,7 +92,7 @@ static char *demangle(const char *symbol)
 	char *mangled, *name, *c;
 
 	/* The library would take a plain name such as "f" for that of a type. */
-	if (!starts_with(symbol, "_Z"))
+	if (!starts_with(symbol, "_Z") || is_rust(symbol))
 		return NULL;
 
 	mangled = checked(strndup(symbol, suffix - symbol));
@@ -75,7 +113,8 @@ static char *demangle(const char *symbol)
 		*c = '\0';
 	while ((c = strstr(name, "[abi:")) && strchr(c, ']'))
 		cut(c, strchr(c, ']') + 1);
-	cut_return_type(name);
+	if (!is_compilers_own(symbol))
+		cut_return_type(name);
 
 	c = format("%s%s", name, suffix);
 	free(name);
@@ -94,10 +133,17 @@ const char *readable_name(const char *symbol)
 
 static void cut_template_arguments(char *name)
 {
-	char *close, *open;
+	char *operator = find_operator(name), *c = strrchr(operator, '>');
+	char *open = c ? opening(operator + strlen("operator<"), c, '<') : NULL;
 
-	while ((close = strrchr(name, '>')) && (open = opening(name, close, '<')))
-		cut(open, close + 1);
+	if (open)
+		cut(open - (open[-1] == ' '), c + 1);
+
+	for (c = name; c < find_operator(name);)
+		if (*c == '<')
+			cut(c, skip(c));
+		else
+			c = skip(c);
 }
 
 /*
@@ -107,15 +153,16 @@ static void cut_template_arguments(char *name)
 bool symbol_matches(bool (*test)(const char *pattern, const char *name), const char *pattern,
 		    const char *symbol)
 {
-	char *name = demangle(symbol);
-	bool matches = test(pattern, symbol) || (name && test(pattern, name));
+	char *name = is_compilers_own(symbol) ? NULL : demangle(symbol);
+	bool matches = test(pattern, symbol) ||
+		       (name && strpbrk(pattern, ":<") && test(pattern, name));
 
 	if (name)
 		cut_template_arguments(name);
-	for (const char *rest = name; rest && !matches;) {
-		matches = test(pattern, rest);
-		rest = strstr(rest, "::");
-		rest = rest ? rest + 2 : NULL;
+	for (const char *rest = name, *next; rest && !matches; rest = next ? next + 2 : NULL) {
+		next = strstr(rest, "::");
+		/* A glob without a scope is not meant for the name of a class. */
+		matches = (!next || strstr(pattern, "::")) && test(pattern, rest);
 	}
 
 	free(name);

@@ -278,6 +278,7 @@ static bool exclusion_matches(const char *typed, const char *name)
 	pattern = checked(strndup(typed, strcspn(typed, "(")));
 	syscall = syscall_function(pattern);
 	matches = symbol_matches(name_matches, pattern, name) ||
+		  symbol_matches(name_matches, typed, name) ||
 		  ((!is_glob(pattern) || !strncasecmp(pattern, "sys_", 4)) &&
 		   name_matches(syscall, name));
 	free(syscall);

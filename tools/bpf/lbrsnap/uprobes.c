@@ -168,7 +168,8 @@ void uprobes_explain_refusal(const struct target *target)
 	else if (target->refusal == -EMFILE)
 		complain("too many probes for the limit on open files. Narrow the globs.");
 	else
-		complain("the kernel refuses a probe on %s in %s: %s. %s", target->name,
-			 target->program->path, strerror(-target->refusal),
+		complain("the kernel refuses a probe on %s in %s: %s. %s",
+			 readable_name(target->name), target->program->path,
+			 strerror(-target->refusal),
 			 "Run as root, and have the file on a local file system.");
 }

@@ -91,7 +91,7 @@ static void find_signature(struct target *target)
 struct search {
 	struct object *object;
 	const char *pattern;
-	bool has_exact_case, has_ifunc;
+	bool is_symbol, has_exact_case, has_ifunc;
 	size_t nr_matches, nr_added;
 };
 
@@ -106,6 +106,10 @@ static bool is_chosen(const struct search *search, const char *name)
 	/* The rest of a function that has been split is entered through its first part. */
 	if (strstr(name, ".cold") || (strstr(name, ".part.") && !strchr(search->pattern, '.')))
 		return false;
+
+	/* A function of C has no other name by which to tell it from a method of C++. */
+	if (search->is_symbol)
+		return is_exactly(search->pattern, name);
 
 	return symbol_matches(search->has_exact_case ? is_exactly : name_matches, search->pattern,
 			      name);
@@ -160,15 +164,19 @@ int user_targets_add(const char *typed)
 {
 	const char *name = function_colon(typed) + 1;
 	char *path = checked(strndup(typed, name - 1 - typed));
-	char *pattern = checked(strndup(name, strlen(name) - 2 * ends_with(name, "()")));
+	bool has_brackets = ends_with(name, "()") && !ends_with(name, "operator()");
+	char *pattern = checked(strndup(name, strlen(name) - 2 * has_brackets));
 	struct search search = { .object = open_program(path), .pattern = pattern };
 	struct user_function function;
 	int err = search.object ? 0 : -1;
 
 	/* Unlike the kernel, a program may well have two names that differ only in case. */
-	for (int i = 0; !err && object_function(&function, search.object, i); i++)
-		search.has_exact_case |= function.name &&
-					 symbol_matches(is_exactly, pattern, function.name);
+	for (int i = 0; !err && object_function(&function, search.object, i); i++) {
+		if (!function.name)
+			continue;
+		search.is_symbol |= is_exactly(pattern, function.name);
+		search.has_exact_case |= symbol_matches(is_exactly, pattern, function.name);
+	}
 	for (int i = 0; !err && object_function(&function, search.object, i); i++)
 		err = function.name ? add_if_chosen(&search, &function) : 0;
 
