@@ -4,12 +4,12 @@
 #include <string.h>
 
 #include "function.h"
+#include "bpftrace/lbr/probe_site.h"
 
 /* Decoded functions are kept until they have this many instructions in all. */
 #define MAX_KEPT_SITES	100000
 
 #define MAX_CASES	1024
-#define PROBE_SITE	4
 
 static struct function *functions;
 static size_t nr_kept_sites;

@@ -11,9 +11,7 @@
 #include <string.h>
 
 #include "path.h"
-
-/* A function calls its probes within this many bytes of its start. */
-#define PAST_PROBE_SITE	9
+#include "bpftrace/lbr/probe_site.h"
 
 /* No kernel stack has room for more calls, and what walks a tree needs stack for each. */
 #define MAX_NESTING	4096

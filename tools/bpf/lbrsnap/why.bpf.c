@@ -13,12 +13,10 @@
 
 #include "pieces.bpf.h"
 #include "tasks.bpf.h"
+#include "bpftrace/lbr/probe_site.h"
 
 /* A task's stack is no larger than this, even with KASAN. */
 #define STACK_SIZE	(32 << 10)
-
-/* A function calls its probes within this many bytes of its start. */
-#define PAST_PROBE_SITE	9
 
 #define NR_BUCKETS	65536
 #define USER32_CS	0x23

@@ -15,15 +15,9 @@
 #define LBRSNAP_MARKING_H
 
 #include "owners.h"
+#include "probe_site.h"
 
 #define MAX_STEPS	32
-
-/*
- * A function starts with an optional 4-byte ENDBR, followed by the 5-byte call to its
- * probes. These are the largest offsets of that call and of the instruction after it.
- */
-#define PROBE_SITE	4
-#define PAST_PROBE_SITE	9
 
 /* One record. The starts are those of the functions at its ends, or 0 if they have no name. */
 struct step {
