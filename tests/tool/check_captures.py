@@ -4,11 +4,12 @@
 import json
 import os
 import re
-import socket
 import subprocess
 import tempfile
-import time
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from threading import Thread
 
 from capture_file import blocks, check, report, seal
 
@@ -59,33 +60,31 @@ def check_package():
 
 
 def check_debuginfod(scratch):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-
     # The real server listens on every address, so only programs.sh runs it, inside the guest.
     build_id = re.search(r"Build ID: (\w+)", subprocess.check_output(["readelf", "-n", "/build/vmlinux"], text=True))[1]
     served = Path(scratch, "served/buildid", build_id)
     served.mkdir(parents=True)
     served.joinpath("debuginfo").symlink_to("/build/vmlinux")
     served.joinpath("source").symlink_to("/")
-    log = Path(scratch, "log")
+    requests = []
 
-    with subprocess.Popen(["python3", "-m", "http.server", "-b", "127.0.0.1", "-d", f"{scratch}/served", str(port)],
-                          stdout=subprocess.DEVNULL, stderr=log.open("w")) as server:
-        while server.poll() is None and socket.socket().connect_ex(("127.0.0.1", port)):
-            time.sleep(0.05)
+    class Handler(SimpleHTTPRequestHandler):
+        def log_message(self, *message):
+            requests.append(message)
 
-        environment = {"DEBUGINFOD_URLS": f"http://127.0.0.1:{port}", "DEBUGINFOD_CACHE_PATH": f"{scratch}/cache"}
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=f"{scratch}/served")) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        environment = {"DEBUGINFOD_URLS": f"http://127.0.0.1:{server.server_port}",
+                       "DEBUGINFOD_CACHE_PATH": f"{scratch}/cache"}
         report("--no-lines", "/share/limits.lbr", **environment)
-        check("--no-lines asks no server", not log.read_text(), log.read_text())
+        check("--no-lines asks no server", not requests, requests)
         without_source = ["unshare", "-m", "--propagation=unchanged", "sh", "-c", 'mount -t tmpfs none /linux && "$@"', "sh"]
         result = report("-s", "/share/limits.lbr", wrapper=without_source, **environment)
-        server.terminate()
+        server.shutdown()
 
     check("debuginfod serves the debug info and the source",
           re.search(r"from kernel/sys.c:\d+  \| if \(new_rlim->rlim_cur > ", result.stdout) and
-          "fetching the debug info of the kernel" in result.stderr, (result.stdout[:600], result.stderr, log.read_text()))
+          "fetching the debug info of the kernel" in result.stderr, (result.stdout[:600], result.stderr, requests))
 
     result = report("/share/limits.lbr", **{**environment, "DEBUGINFOD_CACHE_PATH": f"{scratch}/empty"})
     check("a server that is down only costs the lines",
