@@ -103,6 +103,8 @@ def check_crashes(name, has_branches):
            lambda c: c["died_of"] == "SIGSEGV", calls_null)
     expect("thread", [("SIGILL", False)], "names the thread", lambda c: c["tid"] != c["pid"],
            lambda c: "run_illegal" in str(last(c)["to"]))
+    expect("overrun", [("SIGSEGV", False)], "has the long instruction", lambda c: c["user_stack"][0]["symbol"] == "fill",
+           lambda c: place(last(c)["from"]) == line("the overrun"))
     check(f"{name}: a signal that is survived is no crash", all(c["comm"] != "survive" for c in crashes), crashes)
     return crashes
 

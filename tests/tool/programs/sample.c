@@ -78,6 +78,25 @@ static FUNCTION void store_null(void)
 	KEEP(1);
 }
 
+static FUNCTION void fill(char *start, size_t size)
+{
+	asm volatile("rep stosb" : "+D"(start), "+c"(size) : "a"(0) : "memory");
+}
+
+/* One instruction has a harmless fault, and in a later call many interrupts and the crash. */
+static FUNCTION void overrun(void)
+{
+	size_t size = 8 << 20;
+	int flags = MAP_PRIVATE | MAP_ANONYMOUS;
+	char *fresh = mmap(NULL, 1, PROT_WRITE, flags, -1, 0);
+	char *buffer = mmap(NULL, size + 1, PROT_WRITE, flags | MAP_POPULATE, -1, 0);
+
+	mprotect(buffer + size, 1, PROT_NONE);
+	fill(fresh, 1);
+	fill(buffer, size + 1);				/* the overrun */
+	KEEP(1);
+}
+
 static void abort_now(int signal __attribute__((unused)))
 {
 	abort();
@@ -145,7 +164,7 @@ static const struct {
 	{ "assert", fail_assertion }, { "null-store", store_null },
 	{ "catch-abort", catch_and_abort }, { "catch-return", catch_and_return },
 	{ "survive", survive }, { "thread", crash_in_thread }, { "spin", spin },
-	{ "churn", churn },
+	{ "churn", churn }, { "overrun", overrun },
 };
 
 int main(int argc, char **argv)

@@ -3,8 +3,8 @@
  * The BPF programs that keep a thread's last user branches, and send them if it crashes.
  *
  * "lbrsnap why" records the kernel's branches too, and those soon overwrite the program's. So
- * each system call, page fault and trap takes a snapshot as early as it can, and crash.c joins
- * the last few.
+ * each system call, page fault, trap and interrupt takes a snapshot as early as it can, and
+ * crash.c joins the last few.
  */
 #ifndef LBRSNAP_CRASH_BPF_H
 #define LBRSNAP_CRASH_BPF_H
@@ -18,6 +18,7 @@
 #define NR_KILL		62
 #define NR_TKILL	200
 #define NR_TGKILL	234
+#define NO_SYSCALL	-1UL
 
 /* A read fails as a whole if it goes beyond the end of the stack, so read in small steps. */
 #define STACK_STEP	128
@@ -59,21 +60,43 @@ static __always_inline struct passages *my_passages(void)
 	return bpf_map_lookup_elem(&all_passages, &task);
 }
 
-/* Leave out RAX, which a system call changes, and the registers after it in the struct. */
+/* A system call changes RAX, which therefore counts only outside one. */
 static __always_inline __u64 state_of(const struct pt_regs *regs)
 {
 	__u64 state = regs->rip * 31 + regs->rsp;
 
 	for (unsigned int i = 0; i < __builtin_offsetof(struct pt_regs, rax) / sizeof(__u64); i++)
 		state = state * 31 + ((const __u64 *)regs)[i];
-	return ((state * 31 + regs->rdx) * 31 + regs->rsi) * 31 + regs->rdi;
+	state = state * 31 + (regs->orig_rax == NO_SYSCALL ? regs->rax : 0);
+	return (((state * 31 + regs->rcx) * 31 + regs->rdx) * 31 + regs->rsi) * 31 + regs->rdi;
 }
 
-/* @registers is 0 if the hook lacks them. Another hook may then have seen this passage already. */
-static __always_inline struct passages *note_passage(__u64 registers)
+static __always_inline struct passage *last_passage(struct passages *passages)
+{
+	return &passages->list[(passages->nr - 1) % NR_PASSAGES];
+}
+
+/* Return true if the thread has come straight from the kernel's return to @ip into @passage. */
+static __always_inline bool has_no_branch_since(const struct passage *passage, __u64 ip)
+{
+	for (unsigned int i = 0; i < MAX_RECORDS && i < passage->nr_records; i++) {
+		const struct perf_branch_entry *record = &passage->records[i];
+
+		if ((__s64)record->to >= 0)
+			return (__s64)record->from < 0 && record->to == ip;
+	}
+
+	return false;
+}
+
+/*
+ * @registers is 0 if the hook lacks them. Another hook may then have seen this passage already.
+ * A hook that interrupts reach must not run in a system call, whose own hook may be under way.
+ */
+static __always_inline struct passages *note_passage(__u64 registers, bool may_interrupt)
 {
 	struct passages *passages = running && task_is_wanted() ? my_passages() : NULL;
-	struct passage *passage;
+	struct passage *passage, *before;
 	struct pt_regs regs;
 	long size = 0;
 
@@ -85,7 +108,10 @@ static __always_inline struct passages *note_passage(__u64 registers)
 		passages->registers = my_registers();
 	if (bpf_probe_read_kernel(&regs, sizeof(regs), (void *)passages->registers))
 		return NULL;
-	if (!registers && passages->list[(passages->nr - 1) % NR_PASSAGES].state == state_of(&regs))
+
+	before = last_passage(passages);
+	if ((!registers && before->state == state_of(&regs)) ||
+	    (may_interrupt && regs.orig_rax != NO_SYSCALL))
 		return passages;
 
 	passage = &passages->list[passages->nr++ % NR_PASSAGES];
@@ -98,6 +124,14 @@ static __always_inline struct passages *note_passage(__u64 registers)
 		lbrsnap_get_status(&passage->status);
 
 	passage->nr_records = size > 0 ? size / sizeof(*passage->records) : 0;
+
+	/* One long copy may have thousands of faults and interrupts, which share one entry. */
+	if (before->ip && has_no_branch_since(passage, before->ip)) {
+		passage->ip = 0;
+		passage = before;
+		passages->nr--;
+	}
+
 	passage->ip = regs.rip;
 	passage->state = state_of(&regs);
 	return passages;
@@ -109,7 +143,7 @@ int on_passage_by_call(__u64 *args)
 	__u64 task = bpf_get_current_task();
 	struct delivery *earlier;
 
-	note_passage(args[0]);
+	note_passage(args[0], false);
 	earlier = args[1] == NR_RT_SIGRETURN ? bpf_map_lookup_elem(&caught, &task) : NULL;
 	if (earlier)
 		earlier->has_returned = true;
@@ -119,15 +153,32 @@ int on_passage_by_call(__u64 *args)
 SEC("raw_tp/page_fault_user")
 int on_passage_by_fault(__u64 *args)
 {
-	note_passage(args[1]);
+	note_passage(args[1], false);
 	return 0;
 }
 
 SEC("kprobe")
 int on_passage_by_trap(void *ctx __attribute__((unused)))
 {
-	note_passage(0);
+	note_passage(0, true);
 	return 1;
+}
+
+/*
+ * An NMI or a call to reschedule has no hook that is early enough for a snapshot. Its return
+ * may go to the same address as that of the last passage, and must not be taken for that.
+ */
+SEC("raw_tp")
+int on_missed_passage(void *ctx __attribute__((unused)))
+{
+	__u64 task = bpf_get_current_task();
+	struct passages *passages = bpf_map_lookup_elem(&all_passages, &task);
+	struct pt_regs regs;
+
+	if (passages && !bpf_probe_read_kernel(&regs, sizeof(regs), (void *)passages->registers) &&
+	    last_passage(passages)->state != state_of(&regs))
+		last_passage(passages)->ip = 0;
+	return 0;
 }
 
 static __always_inline void describe(struct delivery *delivery, const struct signal_info *info,
@@ -203,7 +254,7 @@ int on_signal(__u64 *args)
 	if (args[0] > 31 || !(CRASH_SIGNALS >> args[0] & 1))
 		return 0;
 
-	passages = note_passage(0);
+	passages = note_passage(0, false);
 	bpf_probe_read_kernel(&info, sizeof(info), (void *)args[1]);
 	bpf_probe_read_kernel(&handler, sizeof(handler), (void *)args[2]);
 	if (passages && handler > 1)

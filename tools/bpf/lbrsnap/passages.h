@@ -10,6 +10,7 @@
 
 /*
  * A passage is one entry of a thread into the kernel, with the snapshot that was taken there.
+ * @ip is where the thread goes on afterwards, or 0 if no later passage may be joined to this one.
  * @state is a digest of the thread's registers, which tells one passage from another.
  */
 struct passage {

@@ -27,10 +27,13 @@
 /* The chunks of one call arrive in a row, but those from other CPUs may come in between. */
 #define MAX_ARRIVING		256
 
-/* Each trap from user space soon calls one of these, unless it has been inlined. */
+/* Each trap and most interrupts soon call one of these, unless it has been inlined. */
 static const char * const trap_handlers[] = {
 	"do_error_trap", "fixup_iopl_exception", "fixup_vdso_exception", "gp_user_force_sig_segv",
+	"irq_enter_rcu",
 };
+
+static const char * const other_interrupts[] = { "reschedule_entry", "nmi_handler" };
 
 static struct arriving {
 	__u64 task;
@@ -45,6 +48,7 @@ static struct recording recording;
 static unsigned int left_in_batch;
 static int links[3] = { -1, -1, -1 };
 static struct bpf_link *trap_links[ARRAY_SIZE(trap_handlers)];
+static struct bpf_link *interrupt_links[ARRAY_SIZE(other_interrupts)];
 static __u64 wait_until;
 
 static struct arriving *arriving_for(__u64 task)
@@ -181,6 +185,7 @@ static int attach_functions(const __u64 *functions, size_t nr)
  */
 static void attach_traps(bool watches)
 {
+	const struct bpf_program *miss = bpf->progs.on_missed_passage;
 	__u64 functions[ARRAY_SIZE(trap_handlers)];
 	size_t nr = 0;
 
@@ -196,6 +201,9 @@ static void attach_traps(bool watches)
 
 	if (nr)
 		links[2] = link_functions(bpf->progs.on_passage_by_trap, functions, nr, 0);
+
+	for (size_t i = 0; i < ARRAY_SIZE(other_interrupts); i++)
+		interrupt_links[i] = bpf_program__attach_raw_tracepoint(miss, other_interrupts[i]);
 }
 
 static void choose_crash_programs(bool watches)
@@ -203,6 +211,7 @@ static void choose_crash_programs(bool watches)
 	struct bpf_program *programs[] = {
 		bpf->progs.on_passage_by_call, bpf->progs.on_passage_by_fault,
 		bpf->progs.on_passage_by_trap, bpf->progs.on_signal, bpf->progs.on_new_program,
+		bpf->progs.on_missed_passage,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(programs); i++)
@@ -367,6 +376,8 @@ void recorder_unload(void)
 		recorder_run(false);
 	for (size_t i = 0; i < ARRAY_SIZE(trap_links); i++)
 		bpf_link__destroy(trap_links[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(interrupt_links); i++)
+		bpf_link__destroy(interrupt_links[i]);
 	ring_buffer__free(ring);
 	why_bpf__destroy(bpf);
 }
