@@ -83,6 +83,10 @@ def check_crashes(name, has_branches):
         return place(crash["user_stack"][0]) == line("the store", "library.c") and \
             place(crash["user_stack"][1]) == line("the bad pointer") and crash["address"] == "0x0"
 
+    def skips_no_call(crash):
+        sources = [place(branch["from"]) for branch in crash["branches"]]
+        return line("the refused call") in sources or line("the allowed call") not in sources
+
     def enters(symbol):
         return lambda crash: last(crash)["to"]["symbol"] == symbol
 
@@ -105,6 +109,8 @@ def check_crashes(name, has_branches):
            lambda c: "run_illegal" in str(last(c)["to"]))
     expect("overrun", [("SIGSEGV", False)], "has the long instruction", lambda c: c["user_stack"][0]["symbol"] == "fill",
            lambda c: place(last(c)["from"]) == line("the overrun"))
+    expect("refusal", [("SIGILL", False)], "has its function",
+           lambda c: "crash_after_refusal" in c["user_stack"][0]["symbol"], skips_no_call)
     check(f"{name}: a signal that is survived is no crash", all(c["comm"] != "survive" for c in crashes), crashes)
     return crashes
 

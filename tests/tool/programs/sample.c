@@ -10,8 +10,11 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 
 #include "sample.h"
 
@@ -97,6 +100,22 @@ static FUNCTION void overrun(void)
 	KEEP(1);
 }
 
+/* Two system calls return to one address, and seccomp refuses the second. */
+static FUNCTION void crash_after_refusal(void)
+{
+	struct sock_filter rules[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_getppid, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+	struct sock_fprog filter = { 4, rules };
+
+	syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &filter);	/* the allowed call */
+	syscall(SYS_getppid);						/* the refused call */
+	__builtin_trap();
+}
+
 static void abort_now(int signal __attribute__((unused)))
 {
 	abort();
@@ -164,7 +183,7 @@ static const struct {
 	{ "assert", fail_assertion }, { "null-store", store_null },
 	{ "catch-abort", catch_and_abort }, { "catch-return", catch_and_return },
 	{ "survive", survive }, { "thread", crash_in_thread }, { "spin", spin },
-	{ "churn", churn }, { "overrun", overrun },
+	{ "churn", churn }, { "overrun", overrun }, { "refusal", crash_after_refusal },
 };
 
 int main(int argc, char **argv)

@@ -89,11 +89,8 @@ static __always_inline bool has_no_branch_since(const struct passage *passage, _
 	return false;
 }
 
-/*
- * @registers is 0 if the hook lacks them. Another hook may then have seen this passage already.
- * A hook that interrupts reach must not run in a system call, whose own hook may be under way.
- */
-static __always_inline struct passages *note_passage(__u64 registers, bool may_interrupt)
+/* @registers is 0 if the hook lacks them. Another hook may then have seen this passage already. */
+static __always_inline struct passages *note_passage(__u64 registers)
 {
 	struct passages *passages = running && task_is_wanted() ? my_passages() : NULL;
 	struct passage *passage, *before;
@@ -110,8 +107,7 @@ static __always_inline struct passages *note_passage(__u64 registers, bool may_i
 		return NULL;
 
 	before = last_passage(passages);
-	if ((!registers && before->state == state_of(&regs)) ||
-	    (may_interrupt && regs.orig_rax != NO_SYSCALL))
+	if (!registers && before->state == state_of(&regs))
 		return passages;
 
 	passage = &passages->list[passages->nr++ % NR_PASSAGES];
@@ -132,7 +128,7 @@ static __always_inline struct passages *note_passage(__u64 registers, bool may_i
 		passages->nr--;
 	}
 
-	passage->ip = regs.rip;
+	passage->ip = settings.crash_reading == READS_EARLY ? regs.rip : 0;
 	passage->state = state_of(&regs);
 	return passages;
 }
@@ -141,31 +137,58 @@ SEC("raw_tp/sys_enter")
 int on_passage_by_call(__u64 *args)
 {
 	__u64 task = bpf_get_current_task();
+	struct passages *passages = note_passage(args[0]);
 	struct delivery *earlier;
 
-	note_passage(args[0], false);
+	if (passages)
+		passages->is_in_call = true;
 	earlier = args[1] == NR_RT_SIGRETURN ? bpf_map_lookup_elem(&caught, &task) : NULL;
 	if (earlier)
 		earlier->has_returned = true;
 	return 0;
 }
 
+/* A call that seccomp refuses has an end but no passage, and may return where the last one did. */
+static __always_inline void note_end_of_call(__u64 task)
+{
+	struct passages *passages = bpf_map_lookup_elem(&all_passages, &task);
+
+	if (!passages)
+		return;
+
+	if (!passages->is_in_call)
+		last_passage(passages)->ip = 0;
+	passages->is_in_call = false;
+}
+
 SEC("raw_tp/page_fault_user")
 int on_passage_by_fault(__u64 *args)
 {
-	note_passage(args[1], false);
+	note_passage(args[1]);
 	return 0;
 }
 
 SEC("kprobe")
 int on_passage_by_trap(void *ctx __attribute__((unused)))
 {
-	note_passage(0, true);
+	note_passage(0);
+	return 1;
+}
+
+/* An interrupt of the kernel has pushed a second set of registers, or has another stack. */
+SEC("kprobe")
+int on_passage_by_interrupt(struct pt_regs *regs)
+{
+	__u64 task = bpf_get_current_task();
+	struct passages *passages = bpf_map_lookup_elem(&all_passages, &task);
+
+	if (passages && passages->registers - regs->rsp < sizeof(*regs))
+		note_passage(passages->registers);
 	return 1;
 }
 
 /*
- * An NMI or a call to reschedule has no hook that is early enough for a snapshot. Its return
+ * Some interrupts, such as an NMI or a call to reschedule, miss the hook above. Their return
  * may go to the same address as that of the last passage, and must not be taken for that.
  */
 SEC("raw_tp")
@@ -254,7 +277,7 @@ int on_signal(__u64 *args)
 	if (args[0] > 31 || !(CRASH_SIGNALS >> args[0] & 1))
 		return 0;
 
-	passages = note_passage(0, false);
+	passages = note_passage(0);
 	bpf_probe_read_kernel(&info, sizeof(info), (void *)args[1]);
 	bpf_probe_read_kernel(&handler, sizeof(handler), (void *)args[2]);
 	if (passages && handler > 1)

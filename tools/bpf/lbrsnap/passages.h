@@ -24,11 +24,13 @@ struct passage {
 /*
  * @registers: the address of the thread's struct pt_regs.
  * @nr: how many passages there have been, of which @list has the latest.
+ * @is_in_call: whether a system call that has had a passage is under way.
  */
 struct passages {
 	struct passage list[NR_PASSAGES];
 	__u64 registers;
 	__u32 nr;
+	__u32 is_in_call;
 };
 
 /*

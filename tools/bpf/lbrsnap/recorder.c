@@ -27,13 +27,16 @@
 /* The chunks of one call arrive in a row, but those from other CPUs may come in between. */
 #define MAX_ARRIVING		256
 
-/* Each trap and most interrupts soon call one of these, unless it has been inlined. */
+/* Each trap from user space soon calls one of these, unless it has been inlined. */
 static const char * const trap_handlers[] = {
 	"do_error_trap", "fixup_iopl_exception", "fixup_vdso_exception", "gp_user_force_sig_segv",
-	"irq_enter_rcu",
 };
 
-static const char * const other_interrupts[] = { "reschedule_entry", "nmi_handler" };
+static const char * const interrupt_handlers[] = { "irq_enter_rcu" };
+static const char * const interrupt_tracepoints[] = {
+	"local_timer_entry", "irq_handler_entry", "call_function_entry", "irq_work_entry",
+	"call_function_single_entry", "reschedule_entry", "nmi_handler",
+};
 
 static struct arriving {
 	__u64 task;
@@ -46,9 +49,9 @@ static struct why_bpf *bpf;
 static struct ring_buffer *ring;
 static struct recording recording;
 static unsigned int left_in_batch;
-static int links[3] = { -1, -1, -1 };
-static struct bpf_link *trap_links[ARRAY_SIZE(trap_handlers)];
-static struct bpf_link *interrupt_links[ARRAY_SIZE(other_interrupts)];
+static int links[4] = { -1, -1, -1, -1 };
+static struct bpf_link **crash_links;
+static size_t nr_crash_links;
 static __u64 wait_until;
 
 static struct arriving *arriving_for(__u64 task)
@@ -179,31 +182,49 @@ static int attach_functions(const __u64 *functions, size_t nr)
 	return links[0] < 0 ? links[0] : 0;
 }
 
-/*
- * Probes of one kind share their early stop. Without a probe here, a crash merely has fewer
- * branches, so a refusal is no error.
- */
-static void attach_traps(bool watches)
+static void keep_link(struct bpf_link *link)
 {
-	const struct bpf_program *miss = bpf->progs.on_missed_passage;
+	crash_links = grow(crash_links, nr_crash_links, sizeof(*crash_links));
+	crash_links[nr_crash_links++] = link;
+}
+
+/* Probes of one kind share their early stop. Return the link of all watched handlers, or -1. */
+static int attach_handlers(const struct bpf_program *program, const char * const *names,
+			   size_t nr_names, bool watches)
+{
 	__u64 functions[ARRAY_SIZE(trap_handlers)];
 	size_t nr = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(trap_handlers); i++) {
-		const struct symbol *symbol = symbols_find_name(trap_handlers[i]);
+	for (size_t i = 0; i < nr_names; i++) {
+		const struct symbol *symbol = symbols_find_name(names[i]);
 
 		if (symbol && function_is_watched(symbol->start))
 			functions[nr++] = symbol->start;
 		else if (symbol && !watches)
-			trap_links[i] = bpf_program__attach_kprobe(bpf->progs.on_passage_by_trap,
-								   false, symbol->name);
+			keep_link(bpf_program__attach_kprobe(program, false, symbol->name));
 	}
 
-	if (nr)
-		links[2] = link_functions(bpf->progs.on_passage_by_trap, functions, nr, 0);
+	return nr ? link_functions(program, functions, nr, 0) : -1;
+}
 
-	for (size_t i = 0; i < ARRAY_SIZE(other_interrupts); i++)
-		interrupt_links[i] = bpf_program__attach_raw_tracepoint(miss, other_interrupts[i]);
+/*
+ * Without a probe on a handler, a crash merely has fewer branches, and a kernel that lacks one
+ * of the tracepoints lacks that interrupt too. So a refusal is no error.
+ */
+static void attach_passages(bool watches)
+{
+	links[2] = attach_handlers(bpf->progs.on_passage_by_trap, trap_handlers,
+				   ARRAY_SIZE(trap_handlers), watches);
+
+	/* Otherwise no passages are joined, so interrupts do not matter. */
+	if (bpf->rodata->settings.crash_reading != READS_EARLY)
+		return;
+
+	links[3] = attach_handlers(bpf->progs.on_passage_by_interrupt, interrupt_handlers,
+				   ARRAY_SIZE(interrupt_handlers), watches);
+	for (size_t i = 0; i < ARRAY_SIZE(interrupt_tracepoints); i++)
+		keep_link(bpf_program__attach_raw_tracepoint(bpf->progs.on_missed_passage,
+							     interrupt_tracepoints[i]));
 }
 
 static void choose_crash_programs(bool watches)
@@ -211,14 +232,17 @@ static void choose_crash_programs(bool watches)
 	struct bpf_program *programs[] = {
 		bpf->progs.on_passage_by_call, bpf->progs.on_passage_by_fault,
 		bpf->progs.on_passage_by_trap, bpf->progs.on_signal, bpf->progs.on_new_program,
-		bpf->progs.on_missed_passage,
+		bpf->progs.on_passage_by_interrupt, bpf->progs.on_missed_passage,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(programs); i++)
 		bpf_program__set_autoload(programs[i], recording.on_crash);
-	if (watches)
+	if (watches) {
 		bpf_program__set_expected_attach_type(bpf->progs.on_passage_by_trap,
 						      BPF_TRACE_KPROBE_MULTI);
+		bpf_program__set_expected_attach_type(bpf->progs.on_passage_by_interrupt,
+						      BPF_TRACE_KPROBE_MULTI);
+	}
 	if (!recording.on_crash) {
 		bpf_map__set_max_entries(bpf->maps.all_passages, 1);
 		bpf_map__set_max_entries(bpf->maps.caught, 1);
@@ -307,7 +331,7 @@ int recorder_load(const struct recording *wanted)
 		return -1;
 
 	if (recording.on_crash)
-		attach_traps(nr);
+		attach_passages(nr);
 	err = nr ? attach_functions(functions, nr) : 0;
 	if (err)
 		complain("cannot attach to the kernel's %zu functions: %s. %s", nr, strerror(-err),
@@ -374,10 +398,9 @@ void recorder_unload(void)
 {
 	if (bpf && ring)
 		recorder_run(false);
-	for (size_t i = 0; i < ARRAY_SIZE(trap_links); i++)
-		bpf_link__destroy(trap_links[i]);
-	for (size_t i = 0; i < ARRAY_SIZE(interrupt_links); i++)
-		bpf_link__destroy(interrupt_links[i]);
+	while (nr_crash_links)
+		bpf_link__destroy(crash_links[--nr_crash_links]);
+	free(crash_links);
 	ring_buffer__free(ring);
 	why_bpf__destroy(bpf);
 }

@@ -306,6 +306,7 @@ static __always_inline void handle_exit(__u64 registers, __s64 result)
 		nr_chunks = release(call, task, has_failed && shortfall != SHORTFALL_ALL);
 	}
 
+	note_end_of_call(task);
 	if (has_failed || (settings.wants_complaints && result > 0 && is_complaint(&regs)))
 		send(&regs, has_failed ? error : 0, nr_chunks, registers, shortfall);
 }
