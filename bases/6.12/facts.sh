@@ -4,7 +4,7 @@
 # explains each of them.
 
 DEBIAN_SUITE=trixie
-SHORT_CONTEXT='Add-BPF_F_BRANCH_EARLY'
+SHORT_CONTEXT='Add-BPF_F_BRANCH_EARLY|Stop-the-branch-recorder-early-on-tracepoint'
 LBR_CPUS=(snb hsw skl spr spr-msr zen4)
 HAS_MAINLINE_HELPER=yes
 HAS_KPROBE_MULTI=yes
