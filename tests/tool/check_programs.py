@@ -1,9 +1,9 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
-"""check_programs.py SHARED
+"""check_programs.py SHARED KERNEL
 
 Check the JSON that programs.sh has left in /share. SHARED says whether the LBR leaves a program
-any records while it records the kernel too.
+any records while it records the kernel too. The KERNEL "stock" drops the record of a jump to NULL.
 """
 import json
 import re
@@ -76,8 +76,10 @@ def check_crashes(name, has_branches):
         check(f"{name}: {comm} has the right last branch", (known or not has_branches) and all(map(branch_test, known)),
               [last(c) for c in known])
 
-    def calls_null(crash):
-        return place(last(crash)["from"]) == line("the call") and last(crash)["to"]["address"] == "0x0"
+    def goes_to_null(function):
+        if sys.argv[2] == "stock":
+            return enters(function)
+        return lambda c: last(c)["from"]["symbol"] == function and last(c)["to"]["address"] == "0x0"
 
     def stores(crash):
         return place(crash["user_stack"][0]) == line("the store", "library.c") and \
@@ -90,9 +92,11 @@ def check_crashes(name, has_branches):
     def enters(symbol):
         return lambda crash: last(crash)["to"]["symbol"] == symbol
 
-    expect("null-call", [("SIGSEGV", False)], "went to NULL",
-           lambda c: "went to 0x0," in c["explanation"] and (not c["branches"] or c["user_stack"][1]["symbol"] == "call_null"),
-           calls_null)
+    expect("null-call", [("SIGSEGV", False)], "went to NULL, and has its caller",
+           lambda c: "went to 0x0," in c["explanation"] and line("the call") in map(place, c["user_stack"][1:2]),
+           goes_to_null("call_null"))
+    expect("null-return", [("SIGSEGV", False)], "has no caller", lambda c: len(c["user_stack"]) <= 1,
+           goes_to_null("return_to_null"))
     expect("smash", [("SIGSEGV", False)], "has the bad address", lambda c: "0x4141414141414141" in c["explanation"],
            lambda c: last(c)["from"]["symbol"] == "overwrite_stack")
     expect("illegal", [("SIGILL", False)], "has its instruction",
@@ -104,7 +108,7 @@ def check_crashes(name, has_branches):
     expect("catch-abort", [("SIGSEGV", True), ("SIGABRT", False)], "shows the fault that was caught",
            lambda c: stores(c) and c["died_of"] == "SIGABRT", enters("library_store"))
     expect("catch-return", [("SIGSEGV", True)], "shows the first fault only",
-           lambda c: c["died_of"] == "SIGSEGV", calls_null)
+           lambda c: c["died_of"] == "SIGSEGV", goes_to_null("call_null"))
     expect("thread", [("SIGILL", False)], "names the thread", lambda c: c["tid"] != c["pid"],
            lambda c: "run_illegal" in str(last(c)["to"]))
     expect("overrun", [("SIGSEGV", False)], "has the long instruction", lambda c: c["user_stack"][0]["symbol"] == "fill",

@@ -112,7 +112,8 @@ check "a missing program is refused" gives 125 'cannot read ./none: No such' lbr
 check "a program needs a slash" gives 125 'write ./sample:parse' lbrsnap trace sample:parse -- true
 check "programs and the kernel are not mixed" gives 125 'either a program or the kernel' lbrsnap trace ./sample:parse mmap
 
-crashes=(null-call smash illegal assert null-store catch-abort catch-return survive thread overrun refusal)
+crashes=(null-call smash illegal assert null-store catch-abort catch-return survive thread overrun refusal
+	null-return)
 
 # explain_crashes NAME OPTION...
 # Some interrupts just before a crash overwrite its branches, so each kind crashes three times.

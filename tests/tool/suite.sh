@@ -71,7 +71,7 @@ programs() {
 	make_share
 	in_root make -s -C $here/programs O=/share
 	in_guest "$here/programs.sh ${1:-}"
-	with_tool $here/check_programs.py $shared
+	with_tool $here/check_programs.py $shared "$KERNEL"
 }
 
 captures() {

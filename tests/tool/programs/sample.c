@@ -64,6 +64,15 @@ static FUNCTION void smash(void)
 	KEEP(1);
 }
 
+/* This returns to NULL, and the next word on the stack looks like a caller. */
+static FUNCTION void return_to_null(void)
+{
+	void *volatile *frame = __builtin_frame_address(0);
+
+	frame[2] = frame[1];
+	frame[1] = NULL;
+}
+
 static FUNCTION void run_illegal(void)
 {
 	__builtin_trap();				/* the trap */
@@ -184,6 +193,7 @@ static const struct {
 	{ "catch-abort", catch_and_abort }, { "catch-return", catch_and_return },
 	{ "survive", survive }, { "thread", crash_in_thread }, { "spin", spin },
 	{ "churn", churn }, { "overrun", overrun }, { "refusal", crash_after_refusal },
+	{ "null-return", return_to_null },
 };
 
 int main(int argc, char **argv)

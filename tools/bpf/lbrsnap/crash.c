@@ -92,7 +92,9 @@ static void describe(struct crash *crash, const struct delivery *delivery, __u64
 		crash->history = CRASH_LOST_TO_KERNEL;
 
 	unwind(&crash->stack, event, (struct thread){
-		delivery->ip, delivery->sp, delivery->bp, delivery->stack, delivery->stack_size
+		delivery->ip, delivery->sp, delivery->bp, delivery->stack, delivery->stack_size,
+		.has_no_code = delivery->code > 0 && delivery->signal == SIGSEGV &&
+			       delivery->address == delivery->ip,
 	});
 }
 

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <Zydis/Zydis.h>
+
 #include "user.h"
 
 /* These are DWARF's numbers for the registers. */
@@ -14,6 +16,9 @@ enum { DWARF_BP = 6, DWARF_SP = 7, DWARF_IP = 16 };
 
 /* The longest call instruction without prefixes */
 #define MAX_CALL_SIZE	8
+
+/* The stack pointer is a multiple of this before a call, and again after its return. */
+#define STACK_ALIGNMENT	16
 
 static bool read_word(const struct thread *start, __u64 address, __u64 *word)
 {
@@ -72,13 +77,49 @@ static bool step(struct thread *thread, const struct thread *start, const struct
 	return has_caller;
 }
 
-/* After a call of a bad address, only the last branch shows that the stack has a caller on top. */
+static bool follows_call(const struct event *event, __u64 address)
+{
+	ZydisDecodedInstruction insn;
+	struct user_frame frame;
+	ZydisDecoder decoder;
+	const char *file;
+	size_t size = 0;
+
+	user_describe(&frame, event, address);
+	file = frame.object ? elf_rawfile(object_elf(frame.object), &size) : NULL;
+	if (!file || frame.file_offset < MAX_CALL_SIZE || frame.file_offset > size)
+		return false;
+
+	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	for (size_t length = 1; length <= MAX_CALL_SIZE; length++)
+		if (ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL,
+							       file + frame.file_offset - length,
+							       length, &insn)) &&
+		    insn.length == length && insn.meta.category == ZYDIS_CATEGORY_CALL)
+			return true;
+
+	return false;
+}
+
+/*
+ * The stack has a caller on top after a call of a bad address, but not after a return to one.
+ * The last branch tells the two apart. If that was lost, the stack's alignment does.
+ */
+static bool has_caller_on_top(const struct thread *thread, const struct event *event, __u64 top)
+{
+	if (event->nr_records && event->records->to == thread->ip &&
+	    top - event->records->from <= MAX_CALL_SIZE)
+		return true;
+
+	return thread->has_no_code && thread->sp % STACK_ALIGNMENT == sizeof(top) &&
+	       follows_call(event, top);
+}
+
 static bool leave_bad_call(struct thread *thread, const struct event *event)
 {
 	__u64 top;
 
-	if (!event->nr_records || event->records->to != thread->ip ||
-	    !read_word(thread, thread->sp, &top) || top - event->records->from > MAX_CALL_SIZE)
+	if (!read_word(thread, thread->sp, &top) || !has_caller_on_top(thread, event, top))
 		return false;
 
 	thread->ip = top;

@@ -108,11 +108,15 @@ bool function_may_differ(Dwarf_Die *function, const char *name);
 const struct place *lines_find_in(struct object *object, __u64 linked);
 bool lines_find_function(Dwarf_Die *function, struct object *object, __u64 linked);
 
-/* unwind.c: @memory is a copy of the @size bytes from @sp on. */
+/*
+ * unwind.c: @memory is a copy of the @size bytes from @sp on. @has_no_code says that the CPU
+ * could fetch no instruction at @ip.
+ */
 struct thread {
 	__u64 ip, sp, bp;
 	const void *memory;
 	size_t size;
+	bool has_no_code;
 };
 
 void unwind(struct user_stack *stack, const struct event *event, struct thread thread);
