@@ -56,7 +56,11 @@ why() {
 	build_modules
 	in_root make -s -C /repo/tests/failures O=/share
 	in_guest "$here/why.sh ${1:-}"
-	in_root /repo/tests/failures/score.py /share/cases.json /linux $goal
+	if [ "$BASE" = "${BASES[0]}" ]; then
+		in_root /repo/tests/failures/score.py /share/cases.json /linux $goal
+	else
+		echo "skip scores: the causes are labelled for another base"
+	fi
 	[ -z "${1:-}" ] || return 0
 	# The model's log has no room for a traced interrupt, so those must be rare.
 	INSTRUCTION_CLOCK=1 in_guest "$here/why.sh paths"

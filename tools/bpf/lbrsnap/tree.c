@@ -20,11 +20,13 @@
  * @top: the visit that is running.
  * @source: where the branch began that is now on its way through thunks.
  * @source_code: what lies there. If that record is missing, it counts as the tracer's.
+ * @shared_return: the return address of the last piece, if a tail caller's exit will share it.
  */
 struct builder {
 	struct visit *top;
 	__u64 source;
 	enum code source_code;
+	__u64 shared_return;
 };
 
 static struct move *last_move(const struct visit *visit)
@@ -363,20 +365,41 @@ static struct visit *end_visit(struct builder *builder, __u64 start, __u64 resul
 	return visit;
 }
 
+static bool has_watched_tail_caller(const struct visit *visit)
+{
+	for (; visit->parent && way_into(visit)->kind == MOVE_TAIL_CALL; visit = visit->parent)
+		if (visit->parent->is_watched)
+			return true;
+
+	return false;
+}
+
+/*
+ * After a tail call, the exit of the function that made it comes next. Since Linux 6.14 the
+ * callee returns into the tracer for that. Earlier kernels report both exits in one pass, with
+ * the final return address and the same records.
+ */
 static void take_exit(struct builder *builder, const struct piece *piece, __u64 result)
 {
-	end_visit(builder, code_address(piece->function), result);
+	const struct visit *visit = end_visit(builder, code_address(piece->function), result);
 
-	/* After a tail call, the exit of the function that made it comes next. */
-	if (code_at(piece->return_address) == CODE_TRACER)
+	if (code_at(piece->return_address) == CODE_TRACER) {
 		pop(builder);
-	else
+	} else if (has_watched_tail_caller(visit)) {
+		pop(builder);
+		builder->shared_return = piece->return_address;
+	} else {
 		return_to(builder, piece->return_address);
+	}
 }
 
 static void take_piece(struct builder *builder, const struct piece *piece)
 {
 	const __u64 *words = (const __u64 *)&piece->records[piece->nr_records];
+	bool repeats = piece->kind == PIECE_EXIT && builder->shared_return &&
+		       piece->return_address == builder->shared_return;
+
+	builder->shared_return = 0;
 
 	/* What runs first in a piece, if none of it is missing, is the rest of the last hit. */
 	builder->top->is_lost = true;
@@ -384,7 +407,7 @@ static void take_piece(struct builder *builder, const struct piece *piece)
 	if (piece->kind == PIECE_ENTRY && piece->nr_records)
 		code_note_tracer(code_address(piece->records[0].from));
 
-	for (unsigned int i = piece->nr_records; i--;)
+	for (unsigned int i = repeats ? 0 : piece->nr_records; i--;)
 		if (piece->records[i].from && piece->records[i].to)
 			take_record(builder, code_address(piece->records[i].from),
 				    code_address(piece->records[i].to));
