@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# This script runs in the toolchain, and tests driver code that no modelled CPU reaches: the
-# handling of FRED, and the way in which a PMU driver registers its snapshot function.
+# This script runs in the toolchain, and tests driver code that a guest may never reach: the
+# handling of FRED and of each form of a fused instruction, and the way in which a PMU driver
+# registers its snapshot function.
 . "$(dirname "$0")/../check.sh"
 tmp=$(mktemp -d)
 trap 'rm -rf "$tmp"' EXIT
@@ -9,8 +10,9 @@ cd "$tmp" || exit
 
 mkdir asm linux
 touch linux/{perf_event,uaccess}.h asm/{fred,msr,sections}.h
-cc -Wall -Wextra -Werror -I. -I/repo/arch/x86/events -o fred /repo/tests/kernel/fred.c &&
-	./fred || exit
+run_program() { cc -Wall -Wextra -Werror -I. -I/repo/arch/x86/events -o test "$@" && ./test; }
+run_program /repo/tests/kernel/fred.c || exit
+run_program /repo/tests/kernel/fused{.c,_rows.S} || exit
 
 # compile_driver STATEMENT
 # Compile a driver that consists of STATEMENT against the patched kernel.

@@ -87,6 +87,30 @@ static __always_inline unsigned int amd_lbr_address_length(u64 text)
 }
 
 /*
+ * A 16-bit operation starts with a prefix, which also halves an immediate of four bytes. Return
+ * the entry of such an instruction, with its prefixes in the length, and advance @text to its
+ * opcode. Return 0 for any other instruction.
+ */
+static __always_inline unsigned int amd_lbr_16bit_opcode(u64 *text)
+{
+	unsigned int op, prefixes = 1;
+
+	if ((u8)*text != 0x66)
+		return 0;
+
+	/* REX.W would override the prefix, so only a REX prefix without it may follow. */
+	if (IS_ENABLED(CONFIG_X86_64) && (*text & 0xf800) == 0x4000)
+		prefixes++;
+
+	*text >>= 8 * prefixes;
+	op = amd_lbr_opcodes[(u8)*text];
+	if (!(op & AMD_OP_LENGTH))
+		return 0;
+
+	return op + prefixes - ((op & AMD_OP_LENGTH) > 4 ? 2 : 0);
+}
+
+/*
  * Return how far past @from the branch of a record lies, which is 0 unless it was fused. This
  * knows the commonest instructions. For the others it returns -1, and the caller must decode.
  */
@@ -108,8 +132,11 @@ static __always_inline int amd_lbr_peek_offset(unsigned long from, unsigned long
 		op = amd_lbr_opcodes[(u8)text];
 		length = 1;
 	}
-	if (!(op & AMD_OP_LENGTH))
-		return -1;
+	if (unlikely(!(op & AMD_OP_LENGTH))) {
+		op = length ? 0 : amd_lbr_16bit_opcode(&text);
+		if (!op)
+			return -1;
+	}
 
 	length += op & AMD_OP_LENGTH;
 	if (op & AMD_OP_MODRM)
