@@ -97,6 +97,8 @@ def check_crashes(name, has_branches):
            goes_to_null("call_null"))
     expect("null-return", [("SIGSEGV", False)], "has no caller", lambda c: len(c["user_stack"]) <= 1,
            goes_to_null("return_to_null"))
+    expect("null-push", [("SIGSEGV", False)], "went to NULL", lambda c: "went to 0x0," in c["explanation"],
+           lambda c: goes_to_null("push_null")(c) and (len(c["user_stack"]) <= 1 or sys.argv[2] == "stock"))
     expect("smash", [("SIGSEGV", False)], "has the bad address", lambda c: "0x4141414141414141" in c["explanation"],
            lambda c: last(c)["from"]["symbol"] == "overwrite_stack")
     expect("illegal", [("SIGILL", False)], "has its instruction",

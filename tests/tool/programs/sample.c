@@ -73,6 +73,12 @@ static FUNCTION void return_to_null(void)
 	frame[1] = NULL;
 }
 
+/* This does the same, and also leaves the stack aligned as a call would. */
+static FUNCTION __attribute__((naked)) void push_null(void)
+{
+	asm("push $0; ret");
+}
+
 static FUNCTION void run_illegal(void)
 {
 	__builtin_trap();				/* the trap */
@@ -193,7 +199,7 @@ static const struct {
 	{ "catch-abort", catch_and_abort }, { "catch-return", catch_and_return },
 	{ "survive", survive }, { "thread", crash_in_thread }, { "spin", spin },
 	{ "churn", churn }, { "overrun", overrun }, { "refusal", crash_after_refusal },
-	{ "null-return", return_to_null },
+	{ "null-return", return_to_null }, { "null-push", push_null },
 };
 
 int main(int argc, char **argv)

@@ -77,7 +77,8 @@ static bool step(struct thread *thread, const struct thread *start, const struct
 	return has_caller;
 }
 
-static bool follows_call(const struct event *event, __u64 address)
+/* Return the length of the instruction at @address if it is of that @category, and otherwise 0. */
+static size_t length_if(ZydisInstructionCategory category, const struct event *event, __u64 address)
 {
 	ZydisDecodedInstruction insn;
 	struct user_frame frame;
@@ -87,29 +88,38 @@ static bool follows_call(const struct event *event, __u64 address)
 
 	user_describe(&frame, event, address);
 	file = frame.object ? elf_rawfile(object_elf(frame.object), &size) : NULL;
-	if (!file || frame.file_offset < MAX_CALL_SIZE || frame.file_offset > size)
-		return false;
+	if (!file || frame.file_offset >= size)
+		return 0;
 
 	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, NULL, file + frame.file_offset,
+						      size - frame.file_offset, &insn)))
+		return 0;
+
+	return insn.meta.category == category ? insn.length : 0;
+}
+
+static bool follows_call(const struct event *event, __u64 address)
+{
 	for (size_t length = 1; length <= MAX_CALL_SIZE; length++)
-		if (ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL,
-							       file + frame.file_offset - length,
-							       length, &insn)) &&
-		    insn.length == length && insn.meta.category == ZYDIS_CATEGORY_CALL)
+		if (length_if(ZYDIS_CATEGORY_CALL, event, address - length) == length)
 			return true;
 
 	return false;
 }
 
 /*
- * The stack has a caller on top after a call of a bad address, but not after a return to one.
- * The last branch tells the two apart. If that was lost, the stack's alignment does.
+ * The stack has a caller on top after a call or a tail call of a bad address, but not after a
+ * return to one. The last branch shows a call or a return. Otherwise the stack's alignment decides.
  */
 static bool has_caller_on_top(const struct thread *thread, const struct event *event, __u64 top)
 {
-	if (event->nr_records && event->records->to == thread->ip &&
-	    top - event->records->from <= MAX_CALL_SIZE)
-		return true;
+	if (event->nr_records && event->records->to == thread->ip) {
+		if (top - event->records->from <= MAX_CALL_SIZE)
+			return true;
+		if (length_if(ZYDIS_CATEGORY_RET, event, event->records->from))
+			return false;
+	}
 
 	return thread->has_no_code && thread->sp % STACK_ALIGNMENT == sizeof(top) &&
 	       follows_call(event, top);
