@@ -74,7 +74,8 @@ class Symbols:
 
 def kernels_branches(log, symbols):
     """Return the sources of the log's branches within readlinkat(), without the tracer's and thunks'."""
-    sources, gate = [], symbols.start["return_to_handler"]
+    # A probed function returns to the first gate since Linux 6.14, and to the second before.
+    sources, gate, old_gate = [], symbols.start["return_to_handler"], symbols.start["arch_rethook_trampoline"]
     state = "before"
     for source, target in log:
         if state == "before":
@@ -84,6 +85,9 @@ def kernels_branches(log, symbols):
             state = "kernel" if target == resume else state
         elif state == "exit":
             state = "leaving" if symbols.at(source) == symbols.at(target) == "return_to_handler" else state
+        elif state == "old exit":
+            is_return = symbols.start[symbols.at(target)] != target and symbols.at(target) != symbols.at(source)
+            state = "kernel" if symbols.at(source) == "arch_rethook_trampoline" and is_return else state
         elif state == "leaving":
             state = "exit" if target == gate else "kernel"
         elif not symbols.is_in_vmlinux(target) and source - symbols.start[symbols.at(source)] <= 4:
@@ -91,7 +95,7 @@ def kernels_branches(log, symbols):
         elif source:
             if symbols.is_in_vmlinux(source) and not symbols.at(source).startswith(("__x86_indirect", "__SCT__")):
                 sources.append(source)
-            state = "exit" if target == gate else state
+            state = {gate: "exit", old_gate: "old exit"}.get(target, state)
     return sources
 
 

@@ -20,13 +20,15 @@
  * @top: the visit that is running.
  * @source: where the branch began that is now on its way through thunks.
  * @source_code: what lies there. If that record is missing, it counts as the tracer's.
- * @shared_return: the return address of the last piece, if a tail caller's exit will share it.
+ * @last_exit: the last piece, if that was an exit.
+ * @awaits_tail_caller: the exit of a tail caller comes next, in the same pass as @last_exit.
  */
 struct builder {
 	struct visit *top;
 	__u64 source;
 	enum code source_code;
-	__u64 shared_return;
+	const struct piece *last_exit;
+	bool awaits_tail_caller;
 };
 
 static struct move *last_move(const struct visit *visit)
@@ -387,19 +389,36 @@ static void take_exit(struct builder *builder, const struct piece *piece, __u64 
 		pop(builder);
 	} else if (has_watched_tail_caller(visit)) {
 		pop(builder);
-		builder->shared_return = piece->return_address;
+		builder->awaits_tail_caller = true;
 	} else {
 		return_to(builder, piece->return_address);
 	}
 }
 
+/* If a tail caller's entry was lost, only the equal records show that the two exits are one pass. */
+static bool repeats_last_exit(const struct builder *builder, const struct piece *piece)
+{
+	const struct piece *last = builder->last_exit;
+
+	if (!last || piece->kind != PIECE_EXIT || piece->return_address != last->return_address)
+		return false;
+
+	return builder->awaits_tail_caller ||
+	       (piece->function != last->function && piece->nr_records == last->nr_records &&
+		!memcmp(piece->records, last->records, last->nr_records * sizeof(*last->records)));
+}
+
 static void take_piece(struct builder *builder, const struct piece *piece)
 {
 	const __u64 *words = (const __u64 *)&piece->records[piece->nr_records];
-	bool repeats = piece->kind == PIECE_EXIT && builder->shared_return &&
-		       piece->return_address == builder->shared_return;
+	bool repeats = repeats_last_exit(builder, piece);
 
-	builder->shared_return = 0;
+	/* An interrupt within that pass has nothing new either. */
+	if (builder->awaits_tail_caller && piece->kind == PIECE_RECORDS)
+		return;
+
+	builder->awaits_tail_caller = false;
+	builder->last_exit = piece->kind == PIECE_EXIT ? piece : NULL;
 
 	/* What runs first in a piece, if none of it is missing, is the rest of the last hit. */
 	builder->top->is_lost = true;
