@@ -95,6 +95,8 @@ def check_crashes(name, has_branches):
     expect("null-call", [("SIGSEGV", False)], "went to NULL, and has its caller",
            lambda c: "went to 0x0," in c["explanation"] and line("the call") in map(place, c["user_stack"][1:2]),
            goes_to_null("call_null"))
+    expect("retpoline", [("SIGSEGV", False)], "has its caller",
+           lambda c: line("the retpoline") in map(place, c["user_stack"][1:2]), goes_to_null("call_by_retpoline"))
     expect("null-return", [("SIGSEGV", False)], "has no caller", lambda c: len(c["user_stack"]) <= 1,
            goes_to_null("return_to_null"))
     expect("null-push", [("SIGSEGV", False)], "went to NULL", lambda c: "went to 0x0," in c["explanation"],

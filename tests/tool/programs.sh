@@ -113,7 +113,7 @@ check "a program needs a slash" gives 125 'write ./sample:parse' lbrsnap trace s
 check "programs and the kernel are not mixed" gives 125 'either a program or the kernel' lbrsnap trace ./sample:parse mmap
 
 crashes=(null-call smash illegal assert null-store catch-abort catch-return survive thread overrun refusal
-	null-return null-push)
+	null-return null-push retpoline)
 
 # explain_crashes NAME OPTION...
 # Some interrupts just before a crash overwrite its branches, so each kind crashes three times.

@@ -49,6 +49,12 @@ static FUNCTION void call_null(void)
 	KEEP(1);
 }
 
+static FUNCTION __attribute__((indirect_branch("thunk-inline"))) void call_by_retpoline(void)
+{
+	callback();					/* the retpoline */
+	KEEP(1);
+}
+
 /* This overwrites its own return address, and those of its callers. */
 static FUNCTION void overwrite_stack(int byte)
 {
@@ -200,6 +206,7 @@ static const struct {
 	{ "survive", survive }, { "thread", crash_in_thread }, { "spin", spin },
 	{ "churn", churn }, { "overrun", overrun }, { "refusal", crash_after_refusal },
 	{ "null-return", return_to_null }, { "null-push", push_null },
+	{ "retpoline", call_by_retpoline },
 };
 
 int main(int argc, char **argv)

@@ -9,6 +9,7 @@
  */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "path.h"
 #include "bpftrace/lbr/probe_site.h"
@@ -20,7 +21,7 @@
  * @top: the visit that is running.
  * @source: where the branch began that is now on its way through thunks.
  * @source_code: what lies there. If that record is missing, it counts as the tracer's.
- * @last_exit: the last piece, if that was an exit.
+ * @last_exit: the last entry or exit, if that was an exit.
  * @awaits_tail_caller: the exit of a tail caller comes next, in the same pass as @last_exit.
  */
 struct builder {
@@ -399,13 +400,15 @@ static void take_exit(struct builder *builder, const struct piece *piece, __u64 
 static bool repeats_last_exit(const struct builder *builder, const struct piece *piece)
 {
 	const struct piece *last = builder->last_exit;
+	size_t nr;
 
 	if (!last || piece->kind != PIECE_EXIT || piece->return_address != last->return_address)
 		return false;
 
+	nr = MIN(piece->nr_records, last->nr_records);
 	return builder->awaits_tail_caller ||
-	       (piece->function != last->function && piece->nr_records == last->nr_records &&
-		!memcmp(piece->records, last->records, last->nr_records * sizeof(*last->records)));
+	       (nr && piece->function != last->function &&
+		!memcmp(piece->records, last->records, nr * sizeof(*last->records)));
 }
 
 static void take_piece(struct builder *builder, const struct piece *piece)
@@ -418,7 +421,8 @@ static void take_piece(struct builder *builder, const struct piece *piece)
 		return;
 
 	builder->awaits_tail_caller = false;
-	builder->last_exit = piece->kind == PIECE_EXIT ? piece : NULL;
+	if (piece->kind != PIECE_RECORDS)
+		builder->last_exit = piece->kind == PIECE_EXIT ? piece : NULL;
 
 	/* What runs first in a piece, if none of it is missing, is the rest of the last hit. */
 	builder->top->is_lost = true;

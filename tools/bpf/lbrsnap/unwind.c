@@ -17,6 +17,9 @@ enum { DWARF_BP = 6, DWARF_SP = 7, DWARF_IP = 16 };
 /* The longest call instruction without prefixes */
 #define MAX_CALL_SIZE	8
 
+/* These describe the instruction "mov %reg, (%rsp)". */
+enum { RETPOLINE_STORE_SIZE = 4, MOV_TO_MEMORY = 0x89, BASE_SP = 4 };
+
 /* The stack pointer is a multiple of this before a call, and again after its return. */
 #define STACK_ALIGNMENT	16
 
@@ -77,8 +80,8 @@ static bool step(struct thread *thread, const struct thread *start, const struct
 	return has_caller;
 }
 
-/* Return the length of the instruction at @address if it is of that @category, and otherwise 0. */
-static size_t length_if(ZydisInstructionCategory category, const struct event *event, __u64 address)
+/* Return the instruction at @address. If that cannot be read, its length is 0. */
+static ZydisDecodedInstruction instruction_at(const struct event *event, __u64 address)
 {
 	ZydisDecodedInstruction insn;
 	struct user_frame frame;
@@ -88,24 +91,36 @@ static size_t length_if(ZydisInstructionCategory category, const struct event *e
 
 	user_describe(&frame, event, address);
 	file = frame.object ? elf_rawfile(object_elf(frame.object), &size) : NULL;
-	if (!file || frame.file_offset >= size)
-		return 0;
-
 	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-	if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, NULL, file + frame.file_offset,
+	if (!file || frame.file_offset >= size ||
+	    ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, NULL, file + frame.file_offset,
 						      size - frame.file_offset, &insn)))
-		return 0;
+		return (ZydisDecodedInstruction){};
 
-	return insn.meta.category == category ? insn.length : 0;
+	return insn;
 }
 
 static bool follows_call(const struct event *event, __u64 address)
 {
-	for (size_t length = 1; length <= MAX_CALL_SIZE; length++)
-		if (length_if(ZYDIS_CATEGORY_CALL, event, address - length) == length)
+	for (size_t length = 1; length <= MAX_CALL_SIZE; length++) {
+		ZydisDecodedInstruction insn = instruction_at(event, address - length);
+
+		if (insn.length == length && insn.mnemonic == ZYDIS_MNEMONIC_CALL)
 			return true;
+	}
 
 	return false;
+}
+
+/* A retpoline makes an indirect call with "mov %reg, (%rsp)" and a RET, which is no return. */
+static bool is_return(const struct event *event, __u64 address)
+{
+	ZydisDecodedInstruction store = instruction_at(event, address - RETPOLINE_STORE_SIZE);
+	bool is_retpoline = store.length == RETPOLINE_STORE_SIZE &&
+			    store.mnemonic == ZYDIS_MNEMONIC_MOV && store.opcode == MOV_TO_MEMORY &&
+			    store.raw.sib.base == BASE_SP;
+
+	return instruction_at(event, address).mnemonic == ZYDIS_MNEMONIC_RET && !is_retpoline;
 }
 
 /*
@@ -117,7 +132,7 @@ static bool has_caller_on_top(const struct thread *thread, const struct event *e
 	if (event->nr_records && event->records->to == thread->ip) {
 		if (top - event->records->from <= MAX_CALL_SIZE)
 			return true;
-		if (length_if(ZYDIS_CATEGORY_RET, event, event->records->from))
+		if (is_return(event, event->records->from))
 			return false;
 	}
 
