@@ -4,14 +4,7 @@
  * its cost. This program compares those lengths with the assembler's.
  */
 #include "amd_mock.h"
-
-/* Each row of fused_rows.S has an instruction's length, its bytes and a jump, and then its text. */
-struct row {
-	u8 length, code[15];
-	char name[48];
-};
-
-extern const struct row known[], others[], last[];
+#include "fused_rows.h"
 
 static void expect(const char *name, const struct row *row, const struct row *end, bool may_decline)
 {

@@ -396,7 +396,7 @@ static void take_exit(struct builder *builder, const struct piece *piece, __u64 
 	}
 }
 
-/* If a tail caller's entry was lost, only the equal records show that the two exits are one pass. */
+/* If a tail caller's entry was lost, only equal records show that the two exits are one pass. */
 static bool repeats_last_exit(const struct builder *builder, const struct piece *piece)
 {
 	const struct piece *last = builder->last_exit;
