@@ -20,14 +20,11 @@
 
 #define MAX_TRIES	200
 
-/* Copying the log adds to it, so a call may fill only a part. */
-#define MAX_ENTRIES	(LOG_SIZE / 2)
-
 struct answer {
 	__u32 a, b, c, d;
 };
 
-static struct answer entries[MAX_ENTRIES];
+static struct answer entries[LOG_SIZE];
 
 static struct answer ask(enum query_leaf leaf, __u32 number)
 {
@@ -46,13 +43,15 @@ static bool try_call(FILE *out, const char *name, int number, const char *path)
 		errx(1, "%s is a link", path);
 
 	nr = ask(QUERY_LOG_KIND, 0).b - first;
-	if (interrupts != ask(QUERY_STATS, 0).d || nr > MAX_ENTRIES)
+	if (interrupts != ask(QUERY_STATS, 0).d || nr > LOG_SIZE)
 		return false;
 
-	for (__u32 i = 0; i < nr; i++)
+	/* Copying the log adds to it, and that must not overwrite what is still to be copied. */
+	for (__u32 i = 0; i < nr; i++) {
 		entries[i] = ask(QUERY_LOG_ADDRESSES, first + i);
-	if (ask(QUERY_LOG_KIND, 0).b - first > LOG_SIZE)
-		return false;
+		if (ask(QUERY_LOG_KIND, 0).b - (first + i) > LOG_SIZE)
+			return false;
+	}
 
 	fprintf(out, "%s %d", name, number);
 	for (__u32 i = 0; i < nr; i++)
