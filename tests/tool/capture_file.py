@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """Take captures apart and put them together as lbrsnap-capture(5) says, and run lbrsnap report."""
+import io
 import os
 import struct
 import subprocess
@@ -21,6 +22,42 @@ def differences(one, other, where=""):
     if isinstance(one, list) and isinstance(other, list) and len(one) == len(other):
         return [found for i, pair in enumerate(zip(one, other)) for found in differences(*pair, f"{where}[{i}]")]
     return [] if one == other else [(where, str(one)[:200], str(other)[:200])]
+
+
+def stretches(visit, into):
+    """Append the sources of the moves in why's JSON to the last list of into, and start a new list at each gap."""
+    for move in visit["moves"]:
+        if move["after_gap"]:
+            into.append([])
+        if move["from"] and move["kind"] != "interrupt":
+            into[-1].append(int(move["from"], 16))
+        if move["callee"]:
+            stretches(move["callee"], into)
+    return into
+
+
+class Fields(io.BytesIO):
+    def number(self):
+        value = shift = 0
+        while True:
+            (byte,) = self.read(1)
+            value, shift = value | (byte & 127) << shift, shift + 7
+            if byte < 128:
+                return value >> 1 ^ -(value & 1)
+
+    def numbers(self, count):
+        return [self.number() for _ in range(count)]
+
+    def text(self):
+        return self.read(self.number())
+
+
+def number(value):
+    value, data = value << 1 ^ value >> 63, bytearray()
+    while value > 127:
+        data.append(value & 127 | 128)
+        value >>= 7
+    return bytes([*data, value])
 
 
 def blocks(data):

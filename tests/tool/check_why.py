@@ -6,7 +6,7 @@ import json
 import re
 from pathlib import Path
 
-from capture_file import check, differences, report
+from capture_file import check, differences, report, stretches
 
 SHAPES = Path(__file__).with_name("module").joinpath("lbr_shapes.c").read_text().splitlines()
 
@@ -86,8 +86,10 @@ def kernels_branches(log, symbols):
         elif state == "exit":
             state = "leaving" if symbols.at(source) == symbols.at(target) == "return_to_handler" else state
         elif state == "old exit":
+            # The helpers that the program calls return through that gate too.
             is_return = symbols.start[symbols.at(target)] != target and symbols.at(target) != symbols.at(source)
-            state = "kernel" if symbols.at(source) == "arch_rethook_trampoline" and is_return else state
+            depth += (target == old_gate) - (symbols.at(source) == "arch_rethook_trampoline" and is_return)
+            state = state if depth else "kernel"
         elif state == "leaving":
             state = "exit" if target == gate else "kernel"
         elif not symbols.is_in_vmlinux(target) and source - symbols.start[symbols.at(source)] <= 4:
@@ -95,20 +97,8 @@ def kernels_branches(log, symbols):
         elif source:
             if symbols.is_in_vmlinux(source) and not symbols.at(source).startswith(("__x86_indirect", "__SCT__")):
                 sources.append(source)
-            state = {gate: "exit", old_gate: "old exit"}.get(target, state)
+            state, depth = {gate: "exit", old_gate: "old exit"}.get(target, state), 1
     return sources
-
-
-def stretches(visit, into):
-    """Append the sources of the moves to the last list of into, and start a new list at each gap."""
-    for move in visit["moves"]:
-        if move["after_gap"]:
-            into.append([])
-        if move["from"] and move["kind"] != "interrupt":
-            into[-1].append(int(move["from"], 16))
-        if move["callee"]:
-            stretches(move["callee"], into)
-    return into
 
 
 def is_in_order(parts, sources):

@@ -91,6 +91,7 @@ stored() {
 	in_root flock /base/sanitized.lock make -s -C /repo/tools/bpf/lbrsnap OUTPUT=/base/sanitized/ \
 		CFLAGS='-g -fsanitize=address,undefined -fno-sanitize-recover=all'
 	with_tool $here/stored.py /base/sanitized/lbrsnap "$1"
+	with_tool $here/tail_calls.py /base/sanitized/lbrsnap
 }
 
 crowd() {

@@ -104,7 +104,7 @@ struct visit {
 
 	__u64 position;
 	size_t nr_settled;
-	unsigned int depth;
+	unsigned int depth, height;
 	bool is_lost, has_ended;
 	struct {
 		__u64 source;

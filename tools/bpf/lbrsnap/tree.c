@@ -44,6 +44,13 @@ static void settle(struct visit *visit, __u64 position)
 	visit->is_lost = false;
 }
 
+/* A tree also grows from the top, when a visit turns out to have a caller that was not seen. */
+static void adopt(struct visit *caller, struct visit *callee)
+{
+	callee->parent = caller;
+	caller->height = MAX(caller->height, callee->height + 1);
+}
+
 static void add_move(struct visit *visit, struct move move)
 {
 	move.after_gap = visit->is_lost && move.kind != MOVE_INTERRUPT;
@@ -51,7 +58,7 @@ static void add_move(struct visit *visit, struct move move)
 	visit->moves[visit->nr_moves++] = move;
 	visit->has_ended |= move.kind == MOVE_RETURN;
 	if (move.callee)
-		move.callee->parent = visit;
+		adopt(visit, move.callee);
 }
 
 static struct visit *push(struct builder *builder, const struct symbol *function, struct move move)
@@ -106,6 +113,7 @@ static void pop(struct builder *builder)
 		caller->has_result = visit->has_result;
 		caller->result = visit->result;
 	}
+	adopt(caller, visit);
 	builder->top = caller;
 }
 
@@ -368,10 +376,11 @@ static struct visit *end_visit(struct builder *builder, __u64 start, __u64 resul
 	return visit;
 }
 
+/* A tail call hangs on the root if a watched function made it whose entry was lost. */
 static bool has_watched_tail_caller(const struct visit *visit)
 {
 	for (; visit->parent && way_into(visit)->kind == MOVE_TAIL_CALL; visit = visit->parent)
-		if (visit->parent->is_watched)
+		if (visit->parent->is_watched || !visit->parent->parent)
 			return true;
 
 	return false;
@@ -411,6 +420,34 @@ static bool repeats_last_exit(const struct builder *builder, const struct piece 
 		!memcmp(piece->records, last->records, nr * sizeof(*last->records)));
 }
 
+/* @function has made a tail call that has just ended. Give it a visit if its entry was lost. */
+static void restore_tail_caller(struct builder *builder, const struct symbol *function)
+{
+	struct move *call = last_move(builder->top);
+	struct visit *callee, *visit;
+
+	for (visit = builder->top; visit->parent; visit = visit->parent)
+		if (visit->function == function)
+			return;
+
+	if (!call || !call->callee || call->kind == MOVE_INTERRUPT ||
+	    (call->kind == MOVE_TAIL_CALL && builder->top->parent))
+		return;
+
+	callee = call->callee;
+	if (callee->function != function) {
+		builder->top->nr_moves--;
+		builder->top->is_lost = call->after_gap;
+		call->kind = MOVE_CALL;
+		visit = push(builder, function, *call);
+		visit->is_lost = true;
+		add_move(visit, (struct move){ .kind = MOVE_TAIL_CALL, .callee = callee });
+		visit->has_ended = true;
+	} else {
+		builder->top = callee;
+	}
+}
+
 static void take_piece(struct builder *builder, const struct piece *piece)
 {
 	const __u64 *words = (const __u64 *)&piece->records[piece->nr_records];
@@ -419,6 +456,10 @@ static void take_piece(struct builder *builder, const struct piece *piece)
 	/* An interrupt within that pass has nothing new either. */
 	if (builder->awaits_tail_caller && piece->kind == PIECE_RECORDS)
 		return;
+
+	if (repeats || (piece->kind == PIECE_EXIT && builder->last_exit &&
+			code_is_exit_gate(builder->last_exit->return_address)))
+		restore_tail_caller(builder, code_function(code_address(piece->function)));
 
 	builder->awaits_tail_caller = false;
 	if (piece->kind != PIECE_RECORDS)
@@ -448,7 +489,8 @@ struct visit *tree_from_pieces(const void *pieces, size_t size)
 	struct builder builder = { .top = root };
 
 	for (const struct piece *piece = pieces;
-	     (const void *)piece < pieces + size && builder.top->depth < MAX_NESTING;
+	     (const void *)piece < pieces + size &&
+	     builder.top->depth + builder.top->height < MAX_NESTING;
 	     piece = (const void *)&piece->records[piece->nr_records + piece->nr_words])
 		take_piece(&builder, piece);
 

@@ -1,0 +1,91 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0
+"""tail_calls.py TOOL
+
+Take stored captures of a system call that starts with a tail call, and give them rare accidents.
+Linux before 6.14 reports the exits of a function and of its tail caller in one pass, with the same
+records, and v1-why-rethook is from such a kernel.
+"""
+import json
+import sys
+from collections import Counter, namedtuple
+from pathlib import Path
+
+from capture_file import Fields, blocks, check, number, report, seal, stretches
+
+FAILURE = 13
+ENTRY, EXIT, RECORDS = range(3)
+NR_WORDS = {ENTRY: 6, EXIT: 1, RECORDS: 0}
+Piece = namedtuple("Piece", "kind function return_address records words")
+
+
+class Capture:
+    def __init__(self, name):
+        self.parts = blocks(Path(__file__).with_name("stored").joinpath(name + ".lbr").read_bytes())
+        # A block whose first field is 0 has a message of the command, and no error.
+        (self.at,) = (i for i, (kind, data) in enumerate(self.parts) if kind == FAILURE and data[0])
+
+        fields = Fields(self.parts[self.at][1])
+        fields.numbers(3)
+        fields.text()
+        mask = fields.numbers(5)[-1]
+        for argument in range(6):
+            fields.number()
+            if mask >> argument & 1:
+                fields.text()
+
+        self.head, self.pieces = fields.getvalue()[:fields.tell()], []
+        while fields.number():
+            kind, *addresses, nr_records = fields.numbers(4)
+            self.pieces.append(Piece(kind, *addresses, fields.numbers(2 * nr_records), fields.numbers(NR_WORDS[kind])))
+
+    def report(self, pieces):
+        chain = [n for p in pieces for n in (1, *p[:3], len(p.records) // 2, *p.records, *p.words)]
+        self.parts[self.at] = FAILURE, self.head + b"".join(map(number, [*chain, 0]))
+        return report("--no-lines", "--json", "--path", "-", stdin=seal(self.parts), tool=sys.argv[1],
+                      ASAN_OPTIONS="detect_leaks=0")
+
+    def explain(self, pieces):
+        return json.loads(self.report(pieces).stdout)
+
+
+def branches(call):
+    return Counter(source for stretch in stretches(call["path"], [[]]) for source in stretch)
+
+
+def check_interrupts(capture):
+    pieces, whole = capture.pieces, capture.explain(capture.pieces)
+    seconds = [i for i in range(1, len(pieces)) if pieces[i].kind == pieces[i - 1].kind == EXIT and
+               pieces[i].return_address == pieces[i - 1].return_address]
+    check("two exits in one pass leave a whole path and a cause", seconds and not whole["gaps"] and whole["cause"], whole)
+
+    wrong = [i for i in seconds
+             if capture.explain([*pieces[:i], Piece(RECORDS, 0, 0, pieces[i].records, []), *pieces[i:]]) != whole]
+    check("an interrupt between the two exits changes nothing", not wrong, wrong)
+
+
+def check_lost_start(name):
+    """A long call loses its oldest pieces. Drop any number of those before the entry of the function that fails."""
+    capture = Capture(name)
+    pieces, whole = capture.pieces, capture.explain(capture.pieces)
+    failing = next(i for i, p in enumerate(pieces) if p.kind == EXIT and (p.words[0] + whole["errno"]) % 2**32 == 0)
+    entry = max(i for i in range(failing) if pieces[i][:2] == (ENTRY, pieces[failing].function))
+    calls = [capture.explain([first, *pieces[start + 1:]]) for start in range(entry + 1)
+             for first in (pieces[start], pieces[start]._replace(records=[]))]
+    check(f"{name} keeps its cause if its start is lost", all(c["cause"] == whole["cause"] for c in calls),
+          [c["via"] for c in calls])
+    check(f"{name} then shows no branch twice", not any(branches(c) - branches(whole) for c in calls), calls)
+
+
+def check_endless_chain(capture):
+    """Each of these exits makes the one before it its callee."""
+    exits = [p._replace(records=[0, 0], return_address=0) for p in capture.pieces if p.kind == EXIT]
+    result = capture.report(exits * 3000)
+    check("a chain of more tail calls than any stack holds is cut off",
+          not result.returncode and result.stdout.count("tail_call") <= 4096, result.stderr)
+
+
+check_interrupts(Capture("v1-why-rethook"))
+check_lost_start("v1-why-rethook")
+check_lost_start("v1-why-tail")
+check_endless_chain(Capture("v1-why-rethook"))
