@@ -19,6 +19,8 @@
 #define NR_TKILL	200
 #define NR_TGKILL	234
 #define NO_SYSCALL	-1UL
+#define USER_CS		0x33
+#define MIN_STACK_SIZE	(16 << 10)
 
 /* A read fails as a whole if it goes beyond the end of the stack, so read in small steps. */
 #define STACK_STEP	128
@@ -172,6 +174,23 @@ SEC("kprobe")
 int on_passage_by_trap(void *ctx __attribute__((unused)))
 {
 	note_passage(0);
+	return 1;
+}
+
+/*
+ * Without bpf_task_pt_regs(), no hook has shown the registers of a thread that only computes or
+ * is stopped. They lie at the top of its stack, unless the kernel leaves room there for FRED.
+ */
+SEC("kprobe")
+int on_signal_work(struct pt_regs *regs)
+{
+	struct passages *passages = running && task_is_wanted() ? my_passages() : NULL;
+	const struct pt_regs *user = (struct pt_regs *)((regs->rsp | (MIN_STACK_SIZE - 1)) + 1) - 1;
+	__u64 cs;
+
+	if (passages && !bpf_probe_read_kernel(&cs, sizeof(cs), &user->cs) &&
+	    (cs == USER_CS || cs == USER32_CS))
+		passages->registers = (__u64)user;
 	return 1;
 }
 
