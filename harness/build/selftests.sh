@@ -43,6 +43,20 @@ show_copies() {
 	done
 }
 
+# The kernel's Makefile builds the test modules beside their sources, and does not notice that they
+# were built for another kernel. Two kernels can share a source tree, so build in copies.
+show_module_copies() {
+	local makefile dir copy
+	grep -l obj-m "$selftests"/*/Makefile | while read -r makefile; do
+		dir=${makefile%/*}
+		copy=$out/modules/$(basename "$dir")
+		mkdir -p "$copy"
+		rsync -a --delete --exclude='*.mod.c' --include='*.[ch]' --include=Makefile \
+			--exclude='*' "$dir/" "$copy"
+		mount --bind "$copy" "$dir"
+	done
+}
+
 # drop_unbuilt DIR OBJECT_SUFFIX
 # Some tests do not compile with our toolchain or need options that the guest lacks. Delete the
 # copies of those, for the Makefiles that are too old to skip them with BPF_STRICT_BUILD=0.
@@ -63,11 +77,13 @@ case $1 in
 ours | no_alu32)
 	show_copies --include='*branch_snapshot*' --include='*perf_branches.c' \
 		--include=btf_data.c --exclude='*'
+	show_module_copies
 	[ "$1" = ours ] || flavour=test_progs-$1
 	make_test_progs LSKELS= LSKELS_SIGNED= LSKELS_EXTRA= LINKED_SKELS= ${flavour:+"$flavour"}
 	;;
 all)
 	out+=-all
+	show_module_copies
 	if ! grep -q BPF_STRICT_BUILD "$selftests/Makefile"; then
 		# 5.10 can link resolve_btfids only when it is built inside the source tree.
 		show_copies --exclude=resolve_btfids.c

@@ -21,6 +21,16 @@ builds() {
 }
 check "hwtest-image gives one file" builds
 
+# The image's kernel and the guest's have one source tree, but their modules must not be mixed up.
+keeps_modules_apart() {
+	ensure_guest
+	in_root /repo/harness/build/selftests.sh ours
+	cp "$WORK"/patched.build/selftests/bpf_testmod.ko guest.ko
+	KERNEL=patched-image in_root /repo/harness/build/selftests.sh ours
+	gives 1 differ cmp guest.ko "$WORK"/patched-image.build/selftests/bpf_testmod.ko
+}
+check "the image and the guest each have their own test modules" keeps_modules_apart
+
 in_tools() { in_other_root image "$@"; }
 on_stick() { in_tools "$1" -i $dir/stick@@1M "${@:2}"; }
 drive() { echo "if=none,format=raw,id=$1,file=$dir/$1"; }
