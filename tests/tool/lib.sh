@@ -39,11 +39,11 @@ line_of() {
 # until_true COMMAND...
 # Repeat COMMAND until it succeeds, for up to five minutes. Use this to wait for another process.
 until_true() {
-	for _ in {1..1500}; do
-		"$@" && return
+	local deadline=$((SECONDS + 300))
+	until "$@"; do
+		[ $SECONDS -lt $deadline ] || return 1
 		sleep 0.2
 	done
-	return 1
 }
 
 # trace_in_background OPTION...

@@ -133,6 +133,7 @@ comes_last() {
 }
 check "crashes come after the failed calls" comes_last
 
+# running_process [WRAPPER...]
 # The process makes no system call while it is watched, and its file is gone.
 running_process() {
 	cp sample spinner
@@ -141,7 +142,9 @@ running_process() {
 	until_true grep -qx spin /proc/$process/comm
 	rm -f spinner said out
 	kill -STOP $process
-	lbrsnap hold -- lbrsnap why --pid $process >out 2>said &
+	"$@" lbrsnap hold -- lbrsnap why --pid $process >out 2>said &
+	# shellcheck disable=SC2064 # The two PIDs are meant to be expanded now.
+	trap "kill -KILL $process $! 2>/dev/null || :" EXIT
 	until_true grep -qs 'Ctrl-C ends it' said
 	kill -ABRT $process
 	kill -CONT $process
@@ -153,6 +156,9 @@ running_process() {
 	grep -F "at   sample.c:$(line sample.c 'the choice')" out
 }
 check "a running process is explained beside another tracer, after its file is gone" running_process
+# shellcheck disable=SC2016 # The inner shell expands this command.
+check "a running process is explained on a kernel without BTF" running_process \
+	unshare -m sh -c 'mount -t tmpfs none /sys/kernel/btf; exec "$@"' sh
 
 [ "${1:-}" != all ] || check "a process keeps its names through a flood of mappings" \
 	gives 0 "from sample.c:$(line sample.c negative)" lbrsnap trace ./sample:parse -e 22 -- ./sample churn -1 -1 -1 -1

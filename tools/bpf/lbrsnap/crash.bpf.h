@@ -20,7 +20,9 @@
 #define NR_TGKILL	234
 #define NO_SYSCALL	-1UL
 #define USER_CS		0x33
+#define USER_SS		0x2b
 #define MIN_STACK_SIZE	(16 << 10)
+#define FRED_PADDING	16
 
 /* A read fails as a whole if it goes beyond the end of the stack, so read in small steps. */
 #define STACK_STEP	128
@@ -91,8 +93,36 @@ static __always_inline bool has_no_branch_since(const struct passage *passage, _
 	return false;
 }
 
-/* @registers is 0 if the hook lacks them. Another hook may then have seen this passage already. */
-static __always_inline struct passages *note_passage(__u64 registers)
+static __always_inline bool has_user_segments(const struct pt_regs *regs)
+{
+	__u16 cs = 0, ss = 0;
+
+	bpf_probe_read_kernel(&cs, sizeof(cs), &regs->cs);
+	bpf_probe_read_kernel(&ss, sizeof(ss), &regs->ss);
+	return (cs == USER_CS || cs == USER32_CS) && ss == USER_SS;
+}
+
+/*
+ * Return where the thread's registers are, or 0. They lie at the top of the kernel stack that has
+ * the address @on_stack. A kernel that is built for FRED leaves some room above them.
+ */
+static __always_inline __u64 find_registers(__u64 on_stack)
+{
+	__u64 top = (on_stack | (MIN_STACK_SIZE - 1)) + 1 - sizeof(struct pt_regs);
+
+	if (settings.has_task_registers)
+		return my_registers();
+	if (has_user_segments((void *)top - FRED_PADDING))
+		return top - FRED_PADDING;
+
+	return has_user_segments((void *)top) ? top : 0;
+}
+
+/*
+ * A hook that lacks the thread's @registers passes 0, and an address @on_stack. Another hook may
+ * then have seen this passage already.
+ */
+static __always_inline struct passages *note_passage(__u64 registers, __u64 on_stack)
 {
 	struct passages *passages = running && task_is_wanted() ? my_passages() : NULL;
 	struct passage *passage, *before;
@@ -102,9 +132,7 @@ static __always_inline struct passages *note_passage(__u64 registers)
 	if (!passages)
 		return NULL;
 
-	passages->registers = registers ?: passages->registers;
-	if (settings.has_task_registers && !passages->registers)
-		passages->registers = my_registers();
+	passages->registers = registers ?: passages->registers ?: find_registers(on_stack);
 	if (bpf_probe_read_kernel(&regs, sizeof(regs), (void *)passages->registers))
 		return NULL;
 
@@ -139,7 +167,7 @@ SEC("raw_tp/sys_enter")
 int on_passage_by_call(__u64 *args)
 {
 	__u64 task = bpf_get_current_task();
-	struct passages *passages = note_passage(args[0]);
+	struct passages *passages = note_passage(args[0], 0);
 	struct delivery *earlier;
 
 	if (passages)
@@ -166,31 +194,14 @@ static __always_inline void note_end_of_call(__u64 task)
 SEC("raw_tp/page_fault_user")
 int on_passage_by_fault(__u64 *args)
 {
-	note_passage(args[1]);
+	note_passage(args[1], 0);
 	return 0;
 }
 
 SEC("kprobe")
-int on_passage_by_trap(void *ctx __attribute__((unused)))
+int on_passage_by_trap(struct pt_regs *regs)
 {
-	note_passage(0);
-	return 1;
-}
-
-/*
- * Without bpf_task_pt_regs(), no hook has shown the registers of a thread that only computes or
- * is stopped. They lie at the top of its stack, unless the kernel leaves room there for FRED.
- */
-SEC("kprobe")
-int on_signal_work(struct pt_regs *regs)
-{
-	struct passages *passages = running && task_is_wanted() ? my_passages() : NULL;
-	const struct pt_regs *user = (struct pt_regs *)((regs->rsp | (MIN_STACK_SIZE - 1)) + 1) - 1;
-	__u64 cs;
-
-	if (passages && !bpf_probe_read_kernel(&cs, sizeof(cs), &user->cs) &&
-	    (cs == USER_CS || cs == USER32_CS))
-		passages->registers = (__u64)user;
+	note_passage(0, regs->rsp);
 	return 1;
 }
 
@@ -202,7 +213,7 @@ int on_passage_by_interrupt(struct pt_regs *regs)
 	struct passages *passages = bpf_map_lookup_elem(&all_passages, &task);
 
 	if (passages && passages->registers - regs->rsp < sizeof(*regs))
-		note_passage(passages->registers);
+		note_passage(passages->registers, 0);
 	return 1;
 }
 
@@ -285,7 +296,10 @@ static __always_inline void send_fatal(const struct signal_info *info,
 	bpf_ringbuf_submit(delivery, 0);
 }
 
-/* The third argument points to the signal's handler, which is 0 for the default. */
+/*
+ * The second argument points to the signal's details, on the thread's kernel stack. The third
+ * points to its handler, which is 0 for the default.
+ */
 SEC("raw_tp/signal_deliver")
 int on_signal(__u64 *args)
 {
@@ -296,7 +310,7 @@ int on_signal(__u64 *args)
 	if (args[0] > 31 || !(CRASH_SIGNALS >> args[0] & 1))
 		return 0;
 
-	passages = note_passage(0);
+	passages = note_passage(0, args[1]);
 	bpf_probe_read_kernel(&info, sizeof(info), (void *)args[1]);
 	bpf_probe_read_kernel(&handler, sizeof(handler), (void *)args[2]);
 	if (passages && handler > 1)

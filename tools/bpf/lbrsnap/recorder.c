@@ -213,12 +213,6 @@ static int attach_handlers(const struct bpf_program *program, const char * const
  */
 static void attach_passages(bool watches)
 {
-	static const char *const signal_work[] = { "get_signal", "dequeue_signal" };
-
-	if (!watches)
-		attach_handlers(bpf->progs.on_signal_work, signal_work, ARRAY_SIZE(signal_work),
-				false);
-
 	links[2] = attach_handlers(bpf->progs.on_passage_by_trap, trap_handlers,
 				   ARRAY_SIZE(trap_handlers), watches);
 
@@ -243,7 +237,6 @@ static void choose_crash_programs(bool watches)
 
 	for (size_t i = 0; i < ARRAY_SIZE(programs); i++)
 		bpf_program__set_autoload(programs[i], recording.on_crash);
-	bpf_program__set_autoload(bpf->progs.on_signal_work, recording.on_crash && !watches);
 	if (watches) {
 		bpf_program__set_expected_attach_type(bpf->progs.on_passage_by_trap,
 						      BPF_TRACE_KPROBE_MULTI);
