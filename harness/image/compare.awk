@@ -17,8 +17,9 @@ function note(table, name, count,    column) {
 }
 
 row == "waste" { note("waste", hook, anywhere) }
-# The count for an int3 changes by a few from one boot to the next, even on the model.
-row == "unread" && hook != "kprobe by int3" { note("unread", hook, instructions) }
+# Two counts change by a few from one boot to the next, even on the model: that of an int3, and
+# that of two fprobes, which Linux finds in a small table by a hash of their addresses.
+row == "unread" && hook !~ /by int3$|and entry$/ { note("unread", hook, instructions) }
 row == "cost" { note("cost", call ", n = " asked, instructions) }
 
 # Only an equal count confirms the model's.
@@ -64,5 +65,5 @@ END {
 	print_table("unread", "Instructions of a hook that reads nothing", "hook")
 
 	if (part == "summary" && model != "")
-		print "  Not checked: MSR accesses, and the instructions of stock snapshots and of int3."
+		print "  Not checked: MSR accesses; instructions of stock snapshots, int3 and two fprobes."
 }

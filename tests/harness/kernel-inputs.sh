@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Check how make kernel-deb and make hwtest-image read their settings and the kernel's log.
+# Check how make kernel-deb and make hwtest-image read their settings, the kernel's log and counts.
 # This builds nothing.
 . "$(dirname "$0")/../../harness/build/cache.sh"
 . "$REPO/harness/kernel-deb/inputs.sh"
@@ -77,3 +77,12 @@ keeps_call_trace() {
 	[ -z "$(kernel_warnings 2)" ]
 }
 check "a hardware report has each new warning with its call trace, and nothing else" keeps_call_trace
+
+# Five more instructions are what a collision in Linux's table of fprobes costs.
+leaves_out_chance() {
+	printf '%s\tpatched\tunread\tplain\t%s\t0\t0\t%d\t0\n' skl fexit 181 machine fexit 181 \
+		skl 'kretprobe.multi, and entry' 1160 machine 'kretprobe.multi, and entry' 1165 |
+		awk -v part=summary -v model=skl -f "$REPO/bench/rows.awk" -f "$REPO/harness/image/compare.awk" |
+		grep ': 1 of 1 confirmed, 0 differ'
+}
+check "a hardware report does not compare a count that depends on chance" leaves_out_chance
