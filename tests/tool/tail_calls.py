@@ -53,6 +53,10 @@ def branches(call):
     return Counter(source for stretch in stretches(call["path"], [[]]) for source in stretch)
 
 
+def outline(visit):
+    return f"{visit['function']}({' '.join(outline(move['callee']) for move in visit['moves'] if move['callee'])})"
+
+
 def check_interrupts(capture):
     pieces, whole = capture.pieces, capture.explain(capture.pieces)
     seconds = [i for i in range(1, len(pieces)) if pieces[i].kind == pieces[i - 1].kind == EXIT and
@@ -85,7 +89,38 @@ def check_endless_chain(capture):
           not result.returncode and result.stdout.count("tail_call") <= 4096, result.stderr)
 
 
+def check_endless_returns(capture):
+    """Each return to another function nests the tree under that, and each piece ends in a new leaf."""
+    write = capture.explain(capture.pieces)["path"]["moves"][0]["callee"]
+    call = next(move for move in write["moves"] if move["callee"] and move["callee"]["function"] == "vfs_write")
+    call_site, inner_return, outer_return = (int(move["from"], 16) - 2**64 for move in
+                                             (call, call["callee"]["moves"][-1], write["moves"][-1]))
+    entry = next(p for p in capture.pieces if p.kind == ENTRY and p.return_address == call_site + 5)
+    records = [call_site, entry.function, *[outer_return, entry.return_address] * 30, inner_return, entry.return_address]
+    result = capture.report([Piece(RECORDS, 0, 0, records, [])] * 7600)
+    check("a chain of more returns than any stack holds is cut off", not result.returncode, result.stderr)
+
+
+def check_unseen_jump(capture):
+    """Without an LBR, only the gate in a return address shows a tail call. Here its maker's entry is lost too."""
+    helper_in, helper_out, inner_in, inner_out, *outer = (p._replace(records=[]) for p in capture.pieces[8:14])
+    gate = outer[0].return_address
+
+    def as_tail_call(entry, end):
+        return entry._replace(return_address=gate), end._replace(return_address=gate, words=inner_out.words)
+
+    tree = outline(capture.explain([*as_tail_call(helper_in, helper_out), inner_out, *outer])["path"])
+    check("a tail call without a seen caller keeps the callers above that",
+          tree == "__x64_sys_write(ksys_write(vfs_write(fdget_pos())))", tree)
+
+    tree = outline(capture.explain([helper_in, helper_out, *as_tail_call(inner_in, inner_out), *outer])["path"])
+    check("a tail caller that has called a helper is visited once",
+          tree == "__x64_sys_write(ksys_write(fdget_pos() vfs_write()))", tree)
+
+
 check_interrupts(Capture("v1-why-rethook"))
 check_lost_start("v1-why-rethook")
 check_lost_start("v1-why-tail")
 check_endless_chain(Capture("v1-why-rethook"))
+check_endless_returns(Capture("v1-why-tail"))
+check_unseen_jump(Capture("v1-why-tail"))

@@ -23,6 +23,7 @@
  * @source_code: what lies there. If that record is missing, it counts as the tracer's.
  * @last_exit: the last entry or exit, if that was an exit.
  * @awaits_tail_caller: the exit of a tail caller comes next, in the same pass as @last_exit.
+ * @nesting: the length of the longest chain of visits so far.
  */
 struct builder {
 	struct visit *top;
@@ -30,6 +31,7 @@ struct builder {
 	enum code source_code;
 	const struct piece *last_exit;
 	bool awaits_tail_caller;
+	unsigned int nesting;
 };
 
 static struct move *last_move(const struct visit *visit)
@@ -61,14 +63,20 @@ static void add_move(struct visit *visit, struct move move)
 		adopt(visit, move.callee);
 }
 
+static void run(struct builder *builder, struct visit *visit)
+{
+	visit->depth = visit->parent ? visit->parent->depth + 1 : 0;
+	builder->nesting = MAX(builder->nesting, visit->depth + visit->height);
+	builder->top = visit;
+}
+
 static struct visit *push(struct builder *builder, const struct symbol *function, struct move move)
 {
 	move.callee = checked(calloc(1, sizeof(*move.callee)));
 	move.callee->function = function;
-	move.callee->depth = builder->top->depth + 1;
 	settle(move.callee, function ? function->start : 0);
 	add_move(builder->top, move);
-	builder->top = move.callee;
+	run(builder, move.callee);
 	return move.callee;
 }
 
@@ -108,13 +116,13 @@ static void pop(struct builder *builder)
 		add_move(visit, (struct move){ .kind = MOVE_RETURN });
 	}
 
-	if (call->kind == MOVE_TAIL_CALL) {
+	if (call->kind == MOVE_TAIL_CALL && caller->parent) {
 		caller->has_ended = true;
 		caller->has_result = visit->has_result;
 		caller->result = visit->result;
 	}
 	adopt(caller, visit);
-	builder->top = caller;
+	run(builder, caller);
 }
 
 static void pop_to(struct builder *builder, const struct visit *visit)
@@ -420,6 +428,19 @@ static bool repeats_last_exit(const struct builder *builder, const struct piece 
 		!memcmp(piece->records, last->records, nr * sizeof(*last->records)));
 }
 
+/* Return the last callee of @caller if that is @function, and only seemed to return. */
+static struct visit *unfinished_callee(const struct visit *caller, const struct symbol *function)
+{
+	const struct move *call = last_move(caller), *end;
+
+	if (!call || call->kind != MOVE_CALL || call->callee->function != function ||
+	    call->callee->has_result)
+		return NULL;
+
+	end = last_move(call->callee);
+	return end->kind == MOVE_RETURN && !end->from ? call->callee : NULL;
+}
+
 /* @function has made a tail call that has just ended. Give it a visit if its entry was lost. */
 static void restore_tail_caller(struct builder *builder, const struct symbol *function)
 {
@@ -435,17 +456,25 @@ static void restore_tail_caller(struct builder *builder, const struct symbol *fu
 		return;
 
 	callee = call->callee;
-	if (callee->function != function) {
-		builder->top->nr_moves--;
+	if (callee->function == function) {
+		run(builder, callee);
+		return;
+	}
+
+	builder->top->nr_moves--;
+	visit = unfinished_callee(builder->top, function);
+	if (visit) {
+		visit->nr_moves--;
+		run(builder, visit);
+	} else {
 		builder->top->is_lost = call->after_gap;
 		call->kind = MOVE_CALL;
 		visit = push(builder, function, *call);
-		visit->is_lost = true;
-		add_move(visit, (struct move){ .kind = MOVE_TAIL_CALL, .callee = callee });
-		visit->has_ended = true;
-	} else {
-		builder->top = callee;
 	}
+
+	visit->is_lost = true;
+	add_move(visit, (struct move){ .kind = MOVE_TAIL_CALL, .callee = callee });
+	visit->has_ended = true;
 }
 
 static void take_piece(struct builder *builder, const struct piece *piece)
@@ -489,8 +518,7 @@ struct visit *tree_from_pieces(const void *pieces, size_t size)
 	struct builder builder = { .top = root };
 
 	for (const struct piece *piece = pieces;
-	     (const void *)piece < pieces + size &&
-	     builder.top->depth + builder.top->height < MAX_NESTING;
+	     (const void *)piece < pieces + size && builder.nesting < MAX_NESTING;
 	     piece = (const void *)&piece->records[piece->nr_records + piece->nr_words])
 		take_piece(&builder, piece);
 
