@@ -108,12 +108,14 @@ ensure_guest() {
 	once "$KERNEL" "$(kernel_key)" "Building the $KERNEL kernel" compile_kernel
 }
 
+selftests_key() { echo "$(kernel_key) $(series_hash) $(sha256sum <"$REPO/harness/build/selftests.sh")"; }
+
 # test_progs is built once, against the patched kernel, and runs on all kernels. The test modules
 # must be built for each kernel.
 ensure_selftests() {
 	local key
 	ensure_guest
-	key="$(kernel_key) $(series_hash) $(sha256sum <"$REPO/harness/build/selftests.sh")"
+	key=$(selftests_key)
 	if [ "$KERNEL" = patched ]; then
 		once selftests "$key" "Building the selftests" \
 			in_root /repo/harness/build/selftests.sh ours

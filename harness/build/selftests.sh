@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # This script runs in the toolchain, and builds the BPF selftests. Its argument says which:
 #   ours      test_progs with only the branch tests, in /build/selftests
-#   no_alu32  the same, and also its flavour for older BPF instruction sets
+#   no_alu32  the same and its flavour for older BPF instruction sets, in /build/selftests-no_alu32
 #   all       the whole of test_progs, in /build/selftests-all
 #   modules   the test modules for this kernel, with a copy of the patched kernel's test_progs
 #             or of the one that $TEST_PROGS names
@@ -13,6 +13,7 @@ shopt -s inherit_errexit
 
 jobs=-j$(nproc)
 selftests=${2:-/linux}/tools/testing/selftests/bpf build=${3:-/build} out=${4:-/build/selftests}
+[[ $1 != all && $1 != no_alu32 ]] || out+=-$1
 
 # The selftests' Makefile in 5.10 builds bpftool together with its manual, which needs tools that we
 # lack. Build bpftool alone, and print the setting that makes the Makefile use it.
@@ -71,7 +72,7 @@ drop_unbuilt() {
 }
 
 # The dependency files of an earlier build may name a header that has since gone. That stops make.
-rm -f "$out"{,-all,/no_alu32}/branch_snapshot*.test.[do]
+rm -f "$out"{,/no_alu32}/branch_snapshot*.test.[do]
 
 case $1 in
 ours | no_alu32)
@@ -82,7 +83,6 @@ ours | no_alu32)
 	make_test_progs LSKELS= LSKELS_SIGNED= LSKELS_EXTRA= LINKED_SKELS= ${flavour:+"$flavour"}
 	;;
 all)
-	out+=-all
 	show_module_copies
 	if ! grep -q BPF_STRICT_BUILD "$selftests/Makefile"; then
 		# 5.10 can link resolve_btfids only when it is built inside the source tree.

@@ -12,7 +12,7 @@ ensure_image_kernels() {
 	local KERNEL key
 	for KERNEL in "${IMAGE_KERNELS[@]}"; do ensure_guest; done
 
-	key="$(KERNEL=patched-image kernel_key) $(sha256sum <"$REPO/harness/build/selftests.sh")"
+	key=$(KERNEL=patched-image selftests_key)
 	KERNEL=patched-image once image-selftests "$key" "Building the image's selftests" \
 		in_root /repo/harness/build/selftests.sh ours
 	KERNEL=stock-image once image-modules "$key" "Building test modules for the stock-image kernel" \

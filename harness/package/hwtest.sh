@@ -8,7 +8,8 @@
 
 out=$(absolute "${O:-.}")
 report=$out/lbrsnap-hwtest-$(date -u +%Y%m%d-%H%M%S).txt
-work=$CACHE/hwtest
+# The test modules fit only one kernel. Its notes hold its build ID.
+work=$CACHE/hwtest/$(sha256sum </sys/kernel/notes | cut -c-16)
 
 [ -e /sys/kernel/btf/vmlinux ] || die "this kernel has no BTF. Build it with CONFIG_DEBUG_INFO_BTF."
 grep -qaF BPF_F_BRANCH_STATUS /sys/kernel/btf/vmlinux ||

@@ -23,11 +23,10 @@ check "hwtest-image gives one file" builds
 
 # The image's kernel and the guest's have one source tree, but their modules must not be mixed up.
 keeps_modules_apart() {
-	ensure_guest
-	in_root /repo/harness/build/selftests.sh ours
-	cp "$WORK"/patched.build/selftests/bpf_testmod.ko guest.ko
-	KERNEL=patched-image in_root /repo/harness/build/selftests.sh ours
-	gives 1 differ cmp guest.ko "$WORK"/patched-image.build/selftests/bpf_testmod.ko
+	rm -f "$WORK"/{,image-}selftests.done
+	ensure_selftests
+	ensure_image_kernels
+	gives 1 differ cmp "$WORK"/patched{,-image}.build/selftests/bpf_testmod.ko
 }
 check "the image and the guest each have their own test modules" keeps_modules_apart
 

@@ -54,7 +54,7 @@ perf_tests() {
 }
 
 all_selftests() {
-	once selftests-all "$(kernel_key)" "Building all of test_progs" \
+	once selftests-all "$(selftests_key)" "Building all of test_progs" \
 		in_root /repo/harness/build/selftests.sh all
 	guest whole-test-progs
 }
@@ -64,7 +64,7 @@ all_selftests() {
 no_alu32_selftests() {
 	check "no_alu32 builds" in_root /repo/harness/build/selftests.sh no_alu32
 	check "no_alu32 has its programs and modules" gives 0 '^Summary: 2/[0-9]+ PASSED.* 0[/0]* FAILED' in_guest \
-		"cd /build/selftests && ./test_progs-no_alu32 -t branch_snapshot_buffer,branch_snapshot_events"
+		"cd /build/selftests-no_alu32 && ./test_progs-no_alu32 -t branch_snapshot_buffer,branch_snapshot_events"
 }
 
 # Check what the series costs a tracepoint event that wants no branch stack. The limit is relative

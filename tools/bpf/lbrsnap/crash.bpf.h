@@ -93,9 +93,10 @@ static __always_inline bool has_no_branch_since(const struct passage *passage, _
 	return false;
 }
 
+/* Only the low bytes count, as a Xen PV guest has other high ones. */
 static __always_inline bool has_user_segments(const struct pt_regs *regs)
 {
-	__u16 cs = 0, ss = 0;
+	__u8 cs = 0, ss = 0;
 
 	bpf_probe_read_kernel(&cs, sizeof(cs), &regs->cs);
 	bpf_probe_read_kernel(&ss, sizeof(ss), &regs->ss);
