@@ -8,8 +8,6 @@
 
 out=$(absolute "${O:-.}")
 report=$out/lbrsnap-hwtest-$(date -u +%Y%m%d-%H%M%S).txt
-# The test modules fit only one kernel. Its notes hold its build ID.
-work=$CACHE/hwtest/$(sha256sum </sys/kernel/notes | cut -c-16)
 
 [ -e /sys/kernel/btf/vmlinux ] || die "this kernel has no BTF. Build it with CONFIG_DEBUG_INFO_BTF."
 grep -qaF BPF_F_BRANCH_STATUS /sys/kernel/btf/vmlinux ||
@@ -17,6 +15,9 @@ grep -qaF BPF_F_BRANCH_STATUS /sys/kernel/btf/vmlinux ||
 [ "$EUID" = 0 ] || die "the tests load BPF programs and modules. Run sudo make hwtest."
 { mkdir -p "$out" && touch "$report"; } || die "cannot write to $out. Choose another place with O=DIR."
 trap '[ -s "$report" ] || rm "$report"' EXIT
+
+# The test modules fit only one kernel. Its notes hold its build ID.
+work=$CACHE/hwtest/$(sha256sum </sys/kernel/notes | cut -c-16)
 
 build_selftests() {
 	local build=${LINUX:-/lib/modules/$(uname -r)/build} source

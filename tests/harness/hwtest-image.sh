@@ -23,6 +23,7 @@ check "hwtest-image gives one file" builds
 
 # The image's kernel and the guest's have one source tree, but their modules must not be mixed up.
 keeps_modules_apart() {
+	lock_cache
 	rm -f "$WORK"/{,image-}selftests.done
 	ensure_selftests
 	ensure_image_kernels
