@@ -7,6 +7,7 @@ import subprocess
 import zlib
 
 HEADER = b"lbrsnap capture\n" + struct.pack("<I", 1)
+FAILURE = 13
 
 
 def check(name, is_ok, evidence):

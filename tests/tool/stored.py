@@ -12,7 +12,7 @@ import re
 import sys
 from pathlib import Path
 
-from capture_file import HEADER, blocks, check, report, seal
+from capture_file import FAILURE, HEADER, Fields, blocks, check, number, report, seal
 
 TOOL, NR_MUTANTS = sys.argv[1], int(sys.argv[2])
 STORED = Path(__file__).with_name("stored")
@@ -68,6 +68,30 @@ def check_broken(name, data, rng):
         if result.returncode != 125 or "is damaged" not in result.stderr or not whole.startswith(result.stdout):
             wrong.append((at, result))
     check(f"{name} gets an error for any flipped bit, and shows nothing wrong", not wrong, wrong[:1])
+
+
+def with_unknown_call(kind, data):
+    """The tool names a system call that it does not know after the kernel's function."""
+    if kind != FAILURE:
+        return kind, data
+    fields = Fields(data)
+    fields.numbers(3)
+    fields.text()
+    head = data[:fields.tell()]
+    fields.number()
+    return kind, head + number(999) + fields.read()
+
+
+def check_texts(name, data):
+    """Put an escape character into each word of the report that comes from the capture, in turn."""
+    parts, wrong, nr_escaped = [with_unknown_call(*part) for part in blocks(data)], [], 0
+    for word in sorted(set(re.findall("[A-Za-z_]{3,}", read(seal(parts), *details(name)).stdout))):
+        changed = [(kind, fields.replace(word.encode(), word[:-1].encode() + b"\x1b")) for kind, fields in parts]
+        if changed != parts:
+            result = read(seal(changed), *details(name))
+            nr_escaped += "\\x1b" in result.stdout
+            wrong += re.findall(".*\x1b.*", result.stdout + result.stderr)
+    check(f"no text in {name} reaches the terminal as a control character", nr_escaped and not wrong, wrong[:2])
 
 
 def check_refusals():
@@ -136,5 +160,6 @@ def check_mutants():
 for stem, capture in CAPTURES.items():
     check_whole(stem, capture)
     check_broken(stem, capture, random.Random(stem))
+    check_texts(stem, capture)
 check_refusals()
 check_mutants()

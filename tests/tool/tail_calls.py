@@ -11,9 +11,8 @@ import sys
 from collections import Counter, namedtuple
 from pathlib import Path
 
-from capture_file import Fields, blocks, check, number, report, seal, stretches
+from capture_file import FAILURE, Fields, blocks, check, number, report, seal, stretches
 
-FAILURE = 13
 ENTRY, EXIT, RECORDS = range(3)
 NR_WORDS = {ENTRY: 6, EXIT: 1, RECORDS: 0}
 Piece = namedtuple("Piece", "kind function return_address records words")

@@ -88,7 +88,9 @@ void args_print_text(FILE *out, const struct event *event)
 	struct arg arg;
 
 	if (why_no_args(event)) {
-		fprintf(out, "  arguments unknown: %s\n", why_no_args(event));
+		fputs("  arguments unknown: ", out);
+		print_escaped(out, why_no_args(event));
+		fputc('\n', out);
 		return;
 	}
 

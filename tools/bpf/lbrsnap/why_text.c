@@ -276,7 +276,9 @@ void print_failed_call(FILE *out, const struct failure *failure, const struct di
 	failure_arguments(&arguments, failure, name);
 	list = strings_join(&arguments, ", ");
 	print_escaped(out, failure->comm);
-	fprintf(out, "[%u]: %s(%s) = -1 ", failure->pid, name, list);
+	fprintf(out, "[%u]: ", failure->pid);
+	print_escaped(out, name);
+	fprintf(out, "(%s) = -1 ", list);
 	if (error_name(failure->error))
 		fputs(error_name(failure->error), out);
 	else
