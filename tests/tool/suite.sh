@@ -68,10 +68,11 @@ why() {
 }
 
 # programs [all]
-# In a ring of 16 records, the kernel's way to its first hook may leave a program none.
+# The kernel's way to its first hook may leave a program no record. That happens in a ring of 16,
+# and with the longer way of nohz_full=, which the distro kernel boots with.
 programs() {
 	local shared=yes
-	[ "$CPU" != zen4 ] || shared=no
+	[[ $CPU != zen4 && $KERNEL != distro ]] || shared=no
 	make_share
 	in_root make -s -C $here/programs O=/share
 	in_guest "$here/programs.sh ${1:-}"
