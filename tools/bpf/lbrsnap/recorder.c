@@ -27,9 +27,13 @@
 /* The chunks of one call arrive in a row, but those from other CPUs may come in between. */
 #define MAX_ARRIVING		256
 
-/* Each trap from user space soon calls one of these, unless it has been inlined. */
+/*
+ * Each trap from user space soon calls one of these. Which comes first depends on the CPU, on the
+ * kernel's version and on what the compiler has inlined.
+ */
 static const char * const trap_handlers[] = {
-	"do_error_trap", "fixup_iopl_exception", "fixup_vdso_exception", "gp_user_force_sig_segv",
+	"do_error_trap", "fixup_umip_exception", "fixup_iopl_exception", "fixup_vdso_exception",
+	"gp_user_force_sig_segv", "unhandled_signal", "force_sig",
 };
 
 static const char * const interrupt_handlers[] = { "irq_enter_rcu" };
